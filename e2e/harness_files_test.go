@@ -1,0 +1,63 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// projectPath returns the absolute path of a file in the checkout.
+func projectPath(t testing.TB, elements ...string) string {
+	t.Helper()
+	root, err := filepath.Abs("..")
+	require.NoError(t, err)
+	return filepath.Join(root, filepath.Join(elements...))
+}
+
+// sharedPath returns the absolute path of a file in the folder of outside
+// charts and CRDs: $SHARED, or ../shared beside the checkout. It skips the test
+// only if that whole folder is absent.
+func sharedPath(t testing.TB, elements ...string) string {
+	t.Helper()
+	root := cmp.Or(os.Getenv("SHARED"), filepath.Join("..", "shared"))
+	if !filepath.IsAbs(root) {
+		root = projectPath(t, root)
+	}
+	if _, err := os.Stat(root); errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("no outside charts at %s", root)
+	}
+	return filepath.Join(root, filepath.Join(elements...))
+}
+
+// writeFiles writes files, given by slash-separated path, under dir, and returns dir.
+func writeFiles(t testing.TB, dir string, files map[string]string) string {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+	return dir
+}
+
+func readFile(t testing.TB, elements ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(elements...))
+	require.NoError(t, err)
+	return string(content)
+}
+
+// copyTree returns a writable copy of a folder, which goes away with the test.
+func copyTree(t testing.TB, source string) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), filepath.Base(source))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(source)))
+	return dir
+}
