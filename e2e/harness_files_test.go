@@ -61,3 +61,12 @@ func copyTree(t testing.TB, source string) string {
 	require.NoError(t, os.CopyFS(dir, os.DirFS(source)))
 	return dir
 }
+
+// glob returns the paths that match a pattern. There must be some.
+func glob(t testing.TB, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	require.NoError(t, err)
+	require.NotEmpty(t, paths, "nothing matches %s", pattern)
+	return paths
+}

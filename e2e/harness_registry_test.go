@@ -70,9 +70,5 @@ func packageChart(t testing.TB, chartDir string, flags ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	run(t, "helm", append([]string{"package", chartDir, "--destination", dir}, flags...)...)
-	archives, err := filepath.Glob(filepath.Join(dir, "*.tgz"))
-	if err != nil || len(archives) != 1 {
-		t.Fatalf("helm package left %q in %s: %v", archives, dir, err)
-	}
-	return archives[0]
+	return glob(t, filepath.Join(dir, "*.tgz"))[0]
 }

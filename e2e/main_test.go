@@ -6,7 +6,7 @@
 // The harness is in the files named harness_*:
 //
 //	run        command, run and result: run a program, and look at what it did
-//	files      writeFiles, readFile, copyTree, projectPath and sharedPath
+//	files      writeFiles, readFile, copyTree, glob, projectPath and sharedPath
 //	apiserver  sharedCluster and startCluster: a real kube-apiserver
 //	registry   startRegistry: a real OCI registry, with a password and TLS if asked
 //	tls        newAuthority: a private CA and its certificates

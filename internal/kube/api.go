@@ -72,13 +72,24 @@ func Find(group, kind string) (API, bool) {
 }
 
 // Removed reports whether a cluster of this minor can no longer serve a
-// built-in API, and since which minor. The replacement is an apiVersion,
-// followed by "/Kind" where the kind has a new name, or "" if there is none.
+// built-in API, and since which minor. The replacement is the apiVersion
+// under which that cluster serves the kind by default, or "" if it does not.
 func Removed(minor int, apiVersion, kind string) (since int, replacement string, removed bool) {
 	for _, r := range table() {
 		if r.Kind == kind && r.removed != 0 && r.removed <= minor && !r.isSubresource() && r.APIVersion() == apiVersion {
-			return r.removed, r.replacement, true
+			return r.removed, replacementOf(r.API, minor), true
 		}
 	}
 	return 0, "", false
+}
+
+func replacementOf(removed API, minor int) string {
+	// The kinds of "extensions" moved out to other groups. No other kind has changed its group.
+	moved := removed.Group == "extensions"
+	for _, api := range Served(minor) {
+		if api.Kind == removed.Kind && (moved || api.Group == removed.Group) {
+			return api.APIVersion()
+		}
+	}
+	return ""
 }

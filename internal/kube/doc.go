@@ -3,3 +3,5 @@
 //
 // The facts are in apis.txt, which the program in ./gen writes.
 package kube
+
+//go:generate go run ./gen apis.txt

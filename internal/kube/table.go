@@ -18,8 +18,6 @@ type row struct {
 	served span
 	// removed is the first minor that cannot serve the API, or 0.
 	removed int
-	// replacement is the apiVersion to move to, with "/Kind" where the kind changes too.
-	replacement string
 }
 
 func (r row) isSubresource() bool { return strings.Contains(r.Plural, "/") }
@@ -51,16 +49,13 @@ const noValue = "-"
 
 func parseRow(line string) (r row, err error) {
 	fields := strings.Fields(line)
-	if len(fields) != 7 {
-		return r, fmt.Errorf("%d fields, not 7", len(fields))
+	if len(fields) != 6 {
+		return r, fmt.Errorf("%d fields, not 6", len(fields))
 	}
-	apiVersion, served, removed, replacement := fields[0], fields[4], fields[5], fields[6]
+	apiVersion, served, removed := fields[0], fields[4], fields[5]
 	r.API = API{Version: apiVersion, Kind: fields[1], Plural: fields[2], Namespaced: fields[3] == "namespaced"}
 	if group, version, grouped := strings.Cut(apiVersion, "/"); grouped {
 		r.Group, r.Version = group, version
-	}
-	if replacement != noValue {
-		r.replacement = replacement
 	}
 	if removed != noValue {
 		if r.removed, err = strconv.Atoi(removed); err != nil {
