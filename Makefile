@@ -1,0 +1,82 @@
+# docs/development.md describes the targets.
+
+KUSTOMIZE_VERSION     := v5.8.1
+GOLANGCI_LINT_VERSION := 2.12.2
+GOVULNCHECK_VERSION   := v1.11.0
+
+PACKAGES  ?= ./...
+TESTFLAGS ?=
+FUZZTIME  ?= 30s
+SHARED    ?= ../shared
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+TOOLS  := .tools
+BINARY := bin/helm-inflator$(shell go env GOEXE)
+
+# Every build has the same flags, so that all of them share one compile of the dependencies.
+export CGO_ENABLED := 0
+export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
+export PATH        := $(CURDIR)/$(TOOLS)/bin:$(PATH)
+export SHARED
+
+.PHONY: build install dist test race e2e conformance lint vet vuln fuzz generate test-tools e2e-tools clean
+
+build:
+	go build -o $(BINARY) .
+
+install:
+	go install .
+
+dist:
+	go run ./internal/dist dist $(PLATFORMS)
+
+# `make vet` does the vetting, with all of its checks.
+test: test-tools
+	go test -vet=off $(TESTFLAGS) $(PACKAGES)
+
+race: test-tools
+	CGO_ENABLED=1 go test -vet=off -race $(TESTFLAGS) $(PACKAGES)
+
+e2e: e2e-tools
+	go test -vet=off -tags e2e -count=1 -timeout=30m $(TESTFLAGS) ./e2e
+
+conformance: build test-tools
+	scripts/conformance "$(SHARED)" $(BINARY)
+
+lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION).done
+	$(TOOLS)/bin/golangci-lint run $(PACKAGES)
+
+vet:
+	go vet -tags e2e $(PACKAGES)
+
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) $(PACKAGES)
+
+fuzz:
+	scripts/fuzz $(FUZZTIME) $(PACKAGES)
+
+generate:
+	go generate $(PACKAGES)
+
+clean:
+	rm -rf bin dist $(TOOLS)
+
+test-tools: $(TOOLS)/helm.done $(TOOLS)/kustomize-$(KUSTOMIZE_VERSION).done
+
+e2e-tools: test-tools $(TOOLS)/e2e.done
+
+$(TOOLS)/helm.done: tools/go.mod scripts/install-helm
+	scripts/install-helm $(TOOLS)
+	touch $@
+
+$(TOOLS)/kustomize-%.done:
+	GOBIN="$(CURDIR)/$(TOOLS)/bin" go install -ldflags='-s -w' sigs.k8s.io/kustomize/kustomize/v5@$*
+	touch $@
+
+$(TOOLS)/golangci-lint-%.done:
+	scripts/install-conda $(TOOLS) golangci-lint=$* golangci-lint
+	touch $@
+
+$(TOOLS)/e2e.done: scripts/install-e2e-tools
+	scripts/install-e2e-tools $(TOOLS)
+	touch $@
