@@ -1,0 +1,109 @@
+package api
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/strict"
+	"github.com/helminflator/helm-inflator/internal/suggest"
+)
+
+// Inflator is a HelmChartInflator, with its defaults folded into its releases.
+type Inflator struct {
+	Name string
+	// Releases are in the order of their keys.
+	Releases []Release
+}
+
+// head is what every kind has. The metadata is the host's, and is not checked.
+type head struct {
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Metadata   map[string]any `json:"metadata"`
+}
+
+type inflatorDocument struct {
+	head
+	Spec map[string]any `json:"spec"`
+}
+
+// inflatorSpec leaves the releases unread, because each is read over a copy of the defaults.
+type inflatorSpec struct {
+	Release
+	Releases map[string]any `json:"releases"`
+}
+
+// notDefaults are the fields that cannot be shared between releases.
+var notDefaults = []string{"releaseName", "digest", "needs", "external"}
+
+// ParseInflator reads and checks a HelmChartInflator. The error holds all of its faults.
+func ParseInflator(config map[string]any) (*Inflator, error) {
+	var document inflatorDocument
+	var spec inflatorSpec
+	faults := []error{checkHead(config, KindInflator), strict.Decode(&document, config, "")}
+	specFaults := strict.Decode(&spec, document.Spec, "spec")
+	inflator := &Inflator{Name: object.Object(config).Name()}
+
+	if _, many := document.Spec["releases"]; !many {
+		spec.ReleaseName = cmp.Or(spec.ReleaseName, inflator.Name)
+		inflator.Releases = []Release{spec.Release}
+		faults = append(faults, diag.Place{Release: spec.ReleaseName}.Wrap(diag.Join(specFaults, spec.check("spec", specFaults))))
+		return finish(inflator, faults)
+	}
+
+	faults = append(faults, specFaults)
+	for _, field := range notDefaults {
+		if document.Spec[field] != nil {
+			faults = append(faults, diag.Place{Field: "spec." + field}.Errorf("cannot be a default: move it into one of spec.releases"))
+		}
+	}
+	if len(spec.Releases) == 0 && !reported(specFaults, "spec", "releases") {
+		faults = append(faults, diag.Place{Field: "spec.releases"}.Errorf("is empty: add a release, or remove the field"))
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec.Releases)) {
+		release, at := spec.Release, "spec.releases."+key
+		release.ReleaseName = key
+		own := strict.Decode(&release, spec.Releases[key], at)
+		faults = append(faults, diag.Place{Release: key}.Wrap(diag.Join(own, release.check(at, diag.Join(own, specFaults)))))
+		inflator.Releases = append(inflator.Releases, release)
+	}
+	return finish(inflator, faults)
+}
+
+func finish(inflator *Inflator, faults []error) (*Inflator, error) {
+	if err := diag.Join(faults...); err != nil {
+		return nil, err
+	}
+	return inflator, nil
+}
+
+type inflationDocument struct {
+	head
+	Spec struct{} `json:"spec" doc:"An Inflation has no settings."`
+}
+
+// CheckInflation checks an Inflation.
+func CheckInflation(config map[string]any) error {
+	return diag.Join(checkHead(config, KindInflation), strict.Decode(new(inflationDocument), config, ""))
+}
+
+func checkHead(config object.Object, kind string) error {
+	var faults []error
+	if config.APIVersion() != APIVersion {
+		faults = append(faults, diag.Place{Field: "apiVersion"}.Errorf("is %q, and must be %s", config.APIVersion(), APIVersion))
+	}
+	if config.Kind() != kind {
+		kinds := []string{KindInflator, KindInflation, KindPropagation}
+		faults = append(faults, diag.Place{Field: "kind"}.Errorf("is %q, and must be one of %s%s", config.Kind(), diag.Some(kinds), suggest.Hint(config.Kind(), kinds)))
+	}
+	switch name := config.Get("metadata", "name"); {
+	case name == nil || name == "":
+		faults = append(faults, diag.Place{Field: "metadata.name"}.Errorf("is required"))
+	case config.Name() == "":
+		faults = append(faults, diag.Place{Field: "metadata.name"}.Errorf("is %s, and must be text: quote it", object.Describe(name)))
+	}
+	return diag.Join(faults...)
+}

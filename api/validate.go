@@ -1,0 +1,114 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/kube"
+)
+
+const longestReleaseName = 53 // Helm's limit
+
+var (
+	digestForm     = regexp.MustCompile(`^sha256:[0-9a-f]+$`)
+	apiVersionForm = regexp.MustCompile(`^[\w.-]+(/[\w.-]+)?(/\w+)?$`)
+)
+
+// Validate checks a release that was made or changed in code. The error holds all of its faults.
+func (r *Release) Validate() error { return r.check("spec", nil) }
+
+// ID returns namespace/name, as needs and the marks name a release.
+func (r *Release) ID() string { return cmp.Or(r.Namespace, "default") + "/" + r.ReleaseName }
+
+// checker gathers faults, but not on a field that could not be read: that one is already reported.
+type checker struct {
+	at     string
+	unread error
+	faults []error
+}
+
+func (c *checker) fail(field, format string, args ...any) {
+	if !reported(c.unread, c.at, field) && !reported(c.unread, "spec", field) {
+		c.faults = append(c.faults, diag.Place{Field: c.at + "." + field}.Errorf(format, args...))
+	}
+}
+
+func reported(err error, at, field string) bool {
+	return slices.ContainsFunc(diag.Faults(err), func(f *diag.Fault) bool {
+		return f.Field == at+"."+field || strings.HasPrefix(f.Field, at+"."+field+".")
+	})
+}
+
+func (r *Release) check(at string, unread error) error {
+	c := &checker{at: at, unread: unread}
+	r.checkSource(c)
+	r.checkNames(c)
+	c.checkCluster("", r.KubeVersion, r.APIVersions)
+	for i, source := range r.ValuesFrom {
+		if source.Kind == "" || source.Name == "" {
+			c.fail(fmt.Sprintf("valuesFrom[%d]", i), "needs a kind (ConfigMap or Secret) and a name")
+		}
+	}
+	c.checkSelectors("include", r.Include)
+	c.checkSelectors("exclude", r.Exclude)
+	if path.IsAbs(r.OutputPath) || strings.Contains(r.OutputPath, `\`) {
+		c.fail("outputPath", "must be relative to the config, with forward slashes")
+	}
+	return diag.Join(c.faults...)
+}
+
+func (r *Release) checkSource(c *checker) {
+	if r.Chart == "" {
+		c.fail("chart", "is required: a name in repo, an oci:// or .tgz URL, or a local path")
+	}
+	scheme, _, _ := strings.Cut(r.Repo, "://")
+	if r.Repo != "" && !strings.HasPrefix(r.Repo, "@") && !slices.Contains([]string{"https", "http", "oci"}, scheme) {
+		c.fail("repo", "must start with https://, http://, oci:// or, for an alias in Helm's repositories file, @")
+	}
+	c.checkVersion("version", r.Version)
+	if r.Digest != "" && (!digestForm.MatchString(r.Digest) || len(r.Digest) != len("sha256:")+64) {
+		c.fail("digest", "must be sha256: and 64 lower-case hexadecimal digits, as sha256sum prints for the archive")
+	}
+}
+
+func (r *Release) checkNames(c *checker) {
+	if r.ReleaseName != "" && (len(r.ReleaseName) > longestReleaseName || validation.IsDNS1123Subdomain(r.ReleaseName) != nil) {
+		c.fail("releaseName", "%q is no Helm release name: set releaseName to at most %d lower-case letters, digits, dashes and dots", r.ReleaseName, longestReleaseName)
+	}
+	if r.Namespace != "" && validation.IsDNS1123Label(r.Namespace) != nil {
+		c.fail("namespace", "%q is no namespace name: use at most 63 lower-case letters, digits and dashes", r.Namespace)
+	}
+}
+
+func (c *checker) checkVersion(field, version string) {
+	if _, err := semver.NewConstraint(strings.ReplaceAll(version, "_", "+")); version != "" && err != nil {
+		c.fail(field, `%q is neither a version nor a range: write it like 1.2.3, "~1.2" or, for the newest, "*"`, version)
+	}
+}
+
+func (c *checker) checkCluster(prefix, kubeVersion string, apiVersions []string) {
+	if _, err := kube.ParseVersion(kubeVersion); kubeVersion != "" && err != nil {
+		c.fail(prefix+"kubeVersion", "%w", err)
+	}
+	for i, name := range apiVersions {
+		if !apiVersionForm.MatchString(name) {
+			c.fail(fmt.Sprintf("%sapiVersions[%d]", prefix, i), "%q must be one group/version or group/version/Kind", name)
+		}
+	}
+}
+
+func (c *checker) checkSelectors(field string, selectors []Selector) {
+	for i, s := range selectors {
+		if s.APIVersion+s.Kind+s.Name+s.Namespace == "" && len(s.Labels) == 0 {
+			c.fail(fmt.Sprintf("%s[%d]", field, i), "would match every object: set apiVersion, kind, name, namespace or labels")
+		}
+	}
+}
