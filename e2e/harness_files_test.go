@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -69,4 +70,17 @@ func glob(t testing.TB, pattern string) []string {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths, "nothing matches %s", pattern)
 	return paths
+}
+
+// docsExample returns the one fenced block of a page, such as "docs/install.md", that holds marker.
+func docsExample(t testing.TB, page, marker string) string {
+	t.Helper()
+	var blocks []string
+	for i, part := range strings.Split(readFile(t, projectPath(t, page)), "\n```") {
+		if _, block, _ := strings.Cut(part, "\n"); i%2 == 1 && strings.Contains(block, marker) {
+			blocks = append(blocks, block+"\n")
+		}
+	}
+	require.Len(t, blocks, 1, "blocks of %s that hold %q", page, marker)
+	return blocks[0]
 }

@@ -6,9 +6,10 @@
 // The harness is in the files named harness_*:
 //
 //	run        command, run and result: run a program, and look at what it did
-//	files      writeFiles, readFile, copyTree, glob, projectPath and sharedPath
+//	files      writeFiles, readFile, copyTree, glob, projectPath, sharedPath and docsExample
 //	apiserver  sharedCluster and startCluster: a real kube-apiserver
 //	registry   startRegistry: a real OCI registry, with a password and TLS if asked
+//	image      newContainers: podman and buildah, and the project's image
 //	tls        newAuthority: a private CA and its certificates
 //	server     startServer and freeAddress: any other program that listens
 package e2e
