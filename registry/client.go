@@ -4,119 +4,179 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"sync"
 
+	"github.com/helminflator/helm-inflator/internal/cache"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
-	"github.com/helminflator/helm-inflator/registry/internal/chartfs"
+	"github.com/helminflator/helm-inflator/registry/internal/address"
+	"github.com/helminflator/helm-inflator/registry/internal/environ"
+	"github.com/helminflator/helm-inflator/registry/internal/fault"
+	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
+	"github.com/helminflator/helm-inflator/registry/internal/once"
+	"github.com/helminflator/helm-inflator/registry/internal/reference"
+	"github.com/helminflator/helm-inflator/registry/internal/remote"
+	"github.com/helminflator/helm-inflator/registry/internal/transport"
 )
 
 // Options configures a Client.
 type Options struct {
 	// Root is the absolute folder that every local path must stay inside.
 	Root string
-	// Environ is the operator's environment, in the form of os.Environ.
+	// Environ is the operator's environment, in the form of os.Environ. Credentials, mirrors, the allow-list,
+	// proxies, the cache and the limits come from it.
 	Environ []string
-	// Warn receives what the user should know but does not stop the run. It may be nil.
+	// Warn receives, once each, what the user should know but does not stop the run. It may be nil.
 	Warn func(string)
+	// Relock, if set, lets the client fetch what the locks lack, and note all that it fetches for PlanLock.
+	Relock *Relock
 }
 
-// Client fetches charts. It is safe for concurrent use.
+// Client fetches charts and remote files, each once in its life. It is safe for concurrent use.
 type Client struct {
-	root   rootfs.Root
-	limits limits.Limits
+	root        rootfs.Root
+	limits      limits.Limits
+	requireLock bool
+	relock      *relocking
+	warn        func(string)
+	fetcher     *remote.Fetcher
+
+	charts once.Map[chartKey, *Chart]
+	locks  locks
+}
+
+// chartKey is a request apart from the folder that it came from, as far as that makes no difference.
+type chartKey struct {
+	Request
+	lock *lock
 }
 
 // Request names a chart as a config does.
 type Request struct {
-	Dir                  string
-	Chart, Repo, Version string
-	Devel                bool
-	Digest               string
-	Keyring, CosignKey   string
+	// Dir is the absolute folder that paths, and the search for the lock, start from.
+	Dir string
+	// Chart is a name in Repo, an oci:// reference, the URL of an archive, or the path of a folder or archive.
+	Chart string
+	// Repo is the URL of a repository or registry, or "@name" from Helm's repositories file.
+	Repo string
+	// Version is exact or a range.
+	Version string
+	// Devel lets a range match prereleases.
+	Devel bool
+	// Digest, if set, is the SHA-256 that the archive must have.
+	Digest string
+	// Keyring and CosignKey, if set, are the paths of public keys that must have signed the chart.
+	Keyring, CosignKey string
 }
 
-// File is one file of a chart.
-type File struct {
-	Name string
-	Data []byte
-}
-
-// Chart is a fetched and verified chart.
-type Chart struct {
-	Name, Version string
-	Digest        string
-	Pinned        bool
-	files         func() ([]File, error)
-}
-
-// Version is one published version of a chart.
+// Version is one published version of a chart. A registry's tags tell neither AppVersion nor Deprecated.
 type Version struct {
 	Version, AppVersion string
 	Deprecated          bool
 }
 
-// Files returns the chart's files.
-func (c *Chart) Files() ([]File, error) { return c.files() }
-
-// New returns a Client.
+// New returns a Client. It checks the environment, but reads no file and makes no request.
 func New(options Options) (*Client, error) {
-	env := map[string]string{}
-	for _, entry := range options.Environ {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
+	env := environ.Parse(options.Environ)
+	warn := onceEach(options.Warn)
+	root, rootErr := rootfs.At(options.Root)
+	bounds, limitsErr := limits.FromEnv(env.Get)
+	requireLock, lockErr := env.Bool("HELM_INFLATOR_REQUIRE_LOCK")
+	network, networkErr := transport.New(env, bounds, warn)
+	relock, relockErr := options.Relock.start(root)
+	if err := errors.Join(rootErr, limitsErr, lockErr, networkErr, relockErr); err != nil {
+		return nil, err
 	}
-	bounds, err := limits.FromEnv(func(name string) string { return env[name] })
+	return &Client{
+		root: root, limits: bounds, requireLock: requireLock, relock: relock, warn: warn,
+		fetcher: &remote.Fetcher{Network: network, Cache: cache.Open(env.Get, warn)},
+	}, nil
+}
+
+func onceEach(warn func(string)) func(string) {
+	var mu sync.Mutex
+	given := map[string]bool{}
+	return func(message string) {
+		mu.Lock()
+		defer mu.Unlock()
+		if warn != nil && !given[message] {
+			given[message] = true
+			warn(message)
+		}
+	}
+}
+
+// Fetch returns the chart that a request names, once it has passed every check that applies.
+// An error starts with the field that it is about.
+func (c *Client) Fetch(ctx context.Context, request Request) (*Chart, error) {
+	chart, err := c.fetch(ctx, request)
+	return chart, withField(err, request)
+}
+
+func withField(err error, request Request) error {
+	if err == nil {
+		return nil
+	}
+	fallback := "chart"
+	if request.Repo != "" && errors.As(err, new(*transport.Error)) {
+		fallback = "repo"
+	}
+	return fmt.Errorf("%s: %w", fault.Field(err, fallback), err)
+}
+
+// Get returns a remote values file or schema, under the same rules as a chart.
+// dir is the absolute folder that the search for the lock starts from.
+func (c *Client) Get(ctx context.Context, dir, url string) ([]byte, error) {
+	u, err := address.Parse(url)
 	if err != nil {
 		return nil, err
 	}
-	root, err := rootfs.At(options.Root)
-	return &Client{root: root, limits: bounds}, err
+	l, err := c.lockFor(dir)
+	if err != nil {
+		return nil, err
+	}
+	key := lockfile.Key{URL: u.String()}
+	got, _, err := c.throughLock(l, key, func(pin lockfile.Pin) (remote.Download, error) { return c.fetcher.File(ctx, u, pin.Digest) })
+	if err != nil {
+		return nil, err
+	}
+	return got.Data, c.note(l, key, got, nil)
 }
 
-var errRemote = errors.New("remote sources are not supported")
-
-// Fetch returns the chart that the request names.
-func (c *Client) Fetch(_ context.Context, request Request) (*Chart, error) {
-	if request.Repo != "" || strings.Contains(request.Chart, "://") {
-		return nil, errRemote
+// CheckRemote returns an error unless the operator lets a kustomization's remote base or resource be fetched.
+// It takes every spelling that kustomize does.
+func (c *Client) CheckRemote(url string) error {
+	rules := c.fetcher.Network.Policy
+	if !rules.Restricted() {
+		return nil
 	}
-	path, err := c.root.Resolve(request.Dir, request.Chart)
+	u, err := address.ParseGit(url)
 	if err != nil {
-		return nil, fmt.Errorf("chart: %w", err)
+		return err
 	}
-	budget := &chartfs.Budget{Limits: c.limits}
-	var files []chartfs.File
-	if archive, readErr := os.ReadFile(path); readErr == nil {
-		files, err = chartfs.Unpack(archive, budget)
-	} else {
-		files, err = chartfs.ReadFolder(c.root, path, budget)
+	if rules.Offline {
+		return fmt.Errorf("%s is remote, and HELM_INFLATOR_OFFLINE is set: copy it in with `kustomize localize`", u.Redacted())
 	}
-	if err != nil {
-		return nil, fmt.Errorf("chart: %w", err)
+	if written, err := address.Parse(url); err == nil && rules.Allow(written) == nil {
+		return nil // the prefix is spelled with .git
 	}
-	metadata, err := chartfs.ReadMetadata(files)
-	if err != nil {
-		return nil, fmt.Errorf("chart: %w", err)
-	}
-	return &Chart{Name: metadata.Name, Version: metadata.Version, Digest: chartfs.Hash(files), Pinned: true,
-		files: sync.OnceValues(func() ([]File, error) {
-			expanded, err := chartfs.Expand(files, budget)
-			converted := make([]File, len(expanded))
-			for i, file := range expanded {
-				converted[i] = File(file)
-			}
-			return converted, err
-		})}, nil
+	return rules.Allow(u)
 }
 
-// Get returns a remote values file or schema.
-func (c *Client) Get(_ context.Context, _, _ string) ([]byte, error) { return nil, errRemote }
-
-// CheckRemote reports whether the operator lets url be reached.
-func (c *Client) CheckRemote(_ string) error { return nil }
-
-// Versions lists the published versions of a chart, newest first.
-func (c *Client) Versions(_ context.Context, _ Request) ([]Version, error) { return nil, errRemote }
+// Versions lists all versions of a chart, newest first, whatever the request's version and the lock say.
+// A local chart and the URL of an archive have none.
+func (c *Client) Versions(ctx context.Context, request Request) ([]Version, error) {
+	ref, err := reference.Parse(request.Chart, request.Repo, "", false)
+	if err != nil || ref.Name == "" {
+		return nil, withField(err, request)
+	}
+	entries, err := c.fetcher.Versions(ctx, ref)
+	if err != nil {
+		return nil, withField(err, request)
+	}
+	list := make([]Version, len(entries))
+	for i, entry := range entries {
+		list[i] = Version{entry.Version, entry.AppVersion, entry.Deprecated}
+	}
+	return list, nil
+}

@@ -1,0 +1,113 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/registry/internal/chartfs"
+	"github.com/helminflator/helm-inflator/registry/internal/digest"
+	"github.com/helminflator/helm-inflator/registry/internal/fault"
+	"github.com/helminflator/helm-inflator/registry/internal/reference"
+)
+
+func (c *Client) fetchLocal(ctx context.Context, request Request, ref reference.Reference) (*Chart, error) {
+	path, err := c.root.Resolve(request.Dir, ref.Path)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(ref.Path[:min(len(ref.Path), 1)], "./") && !strings.HasSuffix(ref.Path, ".tgz") {
+		return nil, fmt.Errorf("%w; for a chart in a repository, set repo", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return c.fetchFolder(ctx, request, ref, path)
+	}
+	checks, err := c.signatureChecks(request)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := c.readFile(request.Dir, ref.Path)
+	if err != nil {
+		return nil, err
+	}
+	sum := digest.Of(archive)
+	if request.Digest != "" && request.Digest != sum {
+		return nil, digestMismatch(request, ref, sum)
+	}
+	if err := c.checkLocalSignatures(checks, request.Dir, ref.Path, sum); err != nil {
+		return nil, err
+	}
+	return c.open(ref, archive, sum)
+}
+
+// readFile reads a regular file inside the root, under the limit of a download.
+func (c *Client) readFile(dir, path string) ([]byte, error) {
+	resolved, err := c.root.Resolve(dir, path)
+	if err != nil {
+		return nil, err
+	}
+	switch info, err := os.Stat(resolved); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > c.limits.ArchiveBytes:
+		return nil, c.limits.Exceeded(limits.Archive, path)
+	}
+	return os.ReadFile(resolved)
+}
+
+func (c *Client) fetchFolder(ctx context.Context, request Request, ref reference.Reference, dir string) (*Chart, error) {
+	for _, field := range [][2]string{{"digest", request.Digest}, {"verify.keyring", request.Keyring}, {"verify.cosignKey", request.CosignKey}} {
+		if field[1] != "" {
+			return nil, fault.In(field[0], fmt.Errorf("applies to an archive, and %s is a folder", ref))
+		}
+	}
+	tree := &chartfs.Tree{Root: c.root, Budget: &chartfs.Budget{Limits: c.limits}, Warn: c.warn}
+	metadata, err := tree.Read(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref, err)
+	}
+	if err := checkVersion(ref, metadata); err != nil {
+		return nil, err
+	}
+	pinned, err := c.fetchDependencies(ctx, request.Dir, tree)
+	if err != nil {
+		return nil, err
+	}
+	return &Chart{
+		Name: metadata.Name, Version: metadata.Version, Digest: chartfs.Hash(tree.Files), Pinned: pinned,
+		files: lazyFiles(ref.String(), func() ([]chartfs.File, error) { return chartfs.Expand(tree.Files, tree.Budget) }),
+	}, nil
+}
+
+// fetchDependencies adds the remote dependencies that a folder lacks. It reports all that fail.
+func (c *Client) fetchDependencies(ctx context.Context, dir string, tree *chartfs.Tree) (pinned bool, err error) {
+	charts, faults := make([]*Chart, len(tree.Missing)), make([]error, len(tree.Missing))
+	var running sync.WaitGroup
+	for i, missing := range tree.Missing {
+		running.Go(func() {
+			request := Request{Dir: dir, Chart: missing.Name, Repo: missing.Repository, Version: missing.Version}
+			if charts[i], faults[i] = c.fetch(ctx, request); faults[i] == nil && charts[i].Name != missing.Name {
+				faults[i] = fmt.Errorf("the chart there is named %q, so Helm would not find it", charts[i].Name)
+			}
+			if faults[i] != nil {
+				faults[i] = fmt.Errorf("dependency %s of %s: %w", missing.Name, missing.Parent, faults[i])
+			}
+		})
+	}
+	running.Wait()
+	if err := errors.Join(faults...); err != nil {
+		return false, fault.In("chart", err)
+	}
+	pinned = true
+	for i, chart := range charts {
+		tree.AddArchive(tree.Missing[i], chart.Version, chart.archive)
+		pinned = pinned && chart.Pinned
+	}
+	return pinned, nil
+}
