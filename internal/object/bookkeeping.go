@@ -25,3 +25,9 @@ func (o Object) FormerNames() []string {
 	}
 	return nil
 }
+
+// IsLocalConfig reports whether kustomize and kpt keep the object from the cluster.
+func (o Object) IsLocalConfig() bool {
+	mark, marked := o.Map("metadata", "annotations")["config.kubernetes.io/local-config"]
+	return marked && mark != "false"
+}

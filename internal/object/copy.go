@@ -41,7 +41,9 @@ func CloneValue(value any) any {
 }
 
 // Equal reports whether two objects hold the same.
-func (o Object) Equal(other Object) bool { return EqualValues(map[string]any(o), map[string]any(other)) }
+func (o Object) Equal(other Object) bool {
+	return EqualValues(map[string]any(o), map[string]any(other))
+}
 
 // EqualValues reports whether two unstructured values are the same.
 func EqualValues(a, b any) bool {

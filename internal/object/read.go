@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/text"
 	"github.com/helminflator/helm-inflator/internal/yamlio"
 )
 
 // Read returns the objects of a file, read as kubectl reads it.
-func Read(data []byte, limits yamlio.Limits) ([]Object, error) {
+func Read(data []byte, bounds limits.Limits) ([]Object, error) {
 	data, err := text.Decode(data)
 	if err != nil {
 		return nil, err
@@ -20,7 +21,8 @@ func Read(data []byte, limits yamlio.Limits) ([]Object, error) {
 	var objects []Object
 	documents := yamlio.Split(string(data))
 	for i, document := range documents {
-		value, err := limits.Parse(document)
+		value, err := bounds.YAML().Parse(document)
+		err = bounds.ExplainYAML(err)
 		var found []Object
 		if err == nil {
 			found, err = FromValue(value)

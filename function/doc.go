@@ -1,0 +1,2 @@
+// Package function is helm-inflator as a KRM function. It holds what differs between kustomize and kpt.
+package function

@@ -1,0 +1,128 @@
+package function
+
+import (
+	"context"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/environ"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
+)
+
+const (
+	pathAnnotation        = "internal.config.kubernetes.io/path"
+	indexAnnotation       = "internal.config.kubernetes.io/index"
+	packagePathAnnotation = "internal.config.kubernetes.io/package-path"
+
+	// ownerMark holds the name of the config that made an object, by which the next run finds and replaces it.
+	ownerMark = api.Group + "/owner"
+)
+
+// calledByKpt goes by the items, since no host says who it is: kpt's come from files.
+func calledByKpt(r *request, env environ.Env) bool {
+	if len(r.items) == 0 { // kustomize always sends one, so this may be kpt fn eval in an empty folder
+		return env.Get("KUSTOMIZE_ENABLE_ALPHA_COMMANDS") == "true" || r.config.Annotation(packagePathAnnotation) != ""
+	}
+	return !slices.ContainsFunc(r.items, func(i item) bool { return i.Annotation(kustomizeID) != "" }) &&
+		slices.ContainsFunc(r.items, func(i item) bool { return i.Annotation(pathAnnotation) != "" })
+}
+
+// owner is a config, with its file from the top of the package.
+type owner struct {
+	*pipeline.Config
+	file string
+}
+
+// ownerKey tells configs apart. A subpackage's pipeline has already run, and may use the same names.
+type ownerKey struct{ subpackage, name string }
+
+func (s *session) underKpt(ctx context.Context, r *request) (*response, error) {
+	pkg, err := s.openPackage(r)
+	if err != nil {
+		return nil, err
+	}
+	owners, err := pkg.owners(r)
+	if err != nil {
+		return nil, err
+	}
+	var input pipeline.Input
+	replaced := map[ownerKey]bool{}
+	for _, o := range owners {
+		input.Configs = append(input.Configs, o.Config)
+		replaced[ownerKey{pkg.subpackageOf(o.file), o.Name}] = true
+	}
+	var previous, others []item
+	for _, i := range r.items {
+		if replaced[ownerKey{pkg.subpackageOf(pkg.fileOf(i.Object)), i.Annotation(ownerMark)}] {
+			previous = append(previous, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	input.Items = objectsOf(others)
+	output, err := s.pipeline.Run(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	if err := diag.Join(output.CheckNew(input.Items), pkg.assignFiles(output, owners, others)); err != nil {
+		return nil, err
+	}
+	return pkg.respond(output, previous, others), nil
+}
+
+// owners returns the function's config or, for an Inflation, the configs among the items.
+func (p *kptPackage) owners(r *request) ([]owner, error) {
+	if !r.config.Is(api.Group, api.KindInflation) {
+		file := p.configFile(r)
+		parsed, err := config.Parse(r.config, p.originOf(file))
+		if err != nil {
+			return nil, err
+		}
+		return []owner{{parsed, file}}, p.checkNameIsFree(parsed.Name, file, r.items)
+	}
+	var owners []owner
+	faults := []error{p.originOf(p.configFile(r)).Place(r.config).Wrap(api.CheckInflation(r.config))}
+	for _, i := range r.items {
+		if !config.DescribesReleases(i.Object) {
+			continue
+		}
+		file := p.fileOf(i.Object)
+		parsed, err := config.Parse(i.Object, p.originOf(file))
+		owners = append(owners, owner{parsed, file})
+		faults = append(faults, err, p.checkNameIsFree(i.Name(), file, r.items))
+	}
+	return owners, diag.Join(faults...)
+}
+
+func (p *kptPackage) checkNameIsFree(name, file string, items []item) error {
+	for _, i := range items {
+		if !config.DescribesReleases(i.Object) || i.Name() != name || file == "" {
+			continue
+		}
+		if other := p.fileOf(i.Object); other != file && p.subpackageOf(other) == p.subpackageOf(file) {
+			return diag.Place{File: file, Field: "metadata.name"}.Errorf("%s has a config named %s too, and each would delete the other's objects: rename one", other, name)
+		}
+	}
+	return nil
+}
+
+// respond hands an unchanged object back as it came, so that its file is left alone.
+func (p *kptPackage) respond(output *pipeline.Output, previous, others []item) *response {
+	answer := &response{kept: others, warnings: output.Warnings}
+	type position struct{ file, index string }
+	before := map[position]item{}
+	for _, i := range previous {
+		before[position{p.fileOf(i.Object), i.Annotation(indexAnnotation)}] = i
+	}
+	for _, o := range output.Objects() {
+		old, found := before[position{o.Annotation(pathAnnotation), o.Annotation(indexAnnotation)}]
+		if found && old.WithoutBookkeeping().Equal(o.WithoutBookkeeping()) {
+			answer.kept = append(answer.kept, old)
+		} else {
+			answer.added = append(answer.added, o)
+		}
+	}
+	return answer
+}

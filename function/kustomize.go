@@ -1,0 +1,41 @@
+package function
+
+import (
+	"context"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/rootfs"
+)
+
+// kustomizeID is on every resource that kustomize shows to a transformer.
+const kustomizeID = "kustomize.config.k8s.io/id"
+
+// underKustomize also serves any host that is neither kustomize nor kpt.
+func (s *session) underKustomize(ctx context.Context, r *request) (*response, error) {
+	root, err := rootfs.Find(s.env.Root(), s.dir)
+	if err != nil {
+		return nil, err
+	}
+	// Left in, the copy would collide with that of another base's config of the same name.
+	kept := slices.DeleteFunc(slices.Clone(r.items), r.isConfigCopy)
+	input, err := config.Input(r.config, objectsOf(kept), config.Origin{Dir: s.dir, Root: root})
+	if err != nil {
+		return nil, err
+	}
+	input.Blind = r.blind
+	output, err := s.pipeline.Run(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	for _, release := range output.Releases {
+		for _, o := range release.Objects {
+			config.Shield(release, o)
+		}
+	}
+	if r.config.Kind() == api.KindInflation {
+		kept = slices.DeleteFunc(kept, func(i item) bool { return config.DescribesReleases(i.Object) })
+	}
+	return &response{kept: kept, added: output.Objects(), warnings: output.Warnings}, output.CheckNew(objectsOf(kept))
+}

@@ -1,0 +1,141 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/yamlio"
+)
+
+// request is what a host sent.
+type request struct {
+	config object.Object
+	items  []item
+	// blind is set when kustomize calls a generator, and so holds its resources back.
+	blind bool
+}
+
+// item is an object of the host's. It goes back as its node, with comments and order as they came.
+type item struct {
+	object.Object
+	node *yaml.Node
+}
+
+func objectsOf(items []item) []object.Object {
+	objects := make([]object.Object, len(items))
+	for i, each := range items {
+		objects[i] = each.Object
+	}
+	return objects
+}
+
+var errNoResourceList = errors.New("standard input holds no ResourceList: kustomize and kpt send one; to inflate a config yourself, run helm-inflator build PATH")
+
+func readResourceList(in io.Reader, bounds limits.Limits) (*request, error) {
+	documents, err := readDocuments(in, bounds)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) != 1 || documents[0].Kind != yaml.MappingNode {
+		return nil, errNoResourceList
+	}
+	list := yaml.NewRNode(documents[0])
+	if list.GetKind() != "ResourceList" {
+		return nil, errNoResourceList
+	}
+	r := &request{}
+	if field := list.Field("functionConfig"); !field.IsNilOrEmpty() {
+		if r.config, err = config.FromNode(field.Value.YNode()); err != nil {
+			return nil, fmt.Errorf("functionConfig: %w", err)
+		}
+	}
+	if r.config == nil {
+		return nil, errors.New("the ResourceList has no functionConfig: give the function a HelmChartInflator (under kpt, with configPath or --fn-config)")
+	}
+	if field := list.Field("items"); !field.IsNilOrEmpty() {
+		if field.Value.YNode().Kind != yaml.SequenceNode {
+			return nil, errors.New("the items of the ResourceList are not a list")
+		}
+		r.items, err = readItems(field.Value.Content())
+	}
+	// A transformer with no resources also gets just a copy of its config, and has nothing to see either.
+	r.blind = len(r.items) == 1 && r.isConfigCopy(r.items[0])
+	return r, err
+}
+
+func readPluginCall(configFile []byte, in io.Reader, bounds limits.Limits) (*request, error) {
+	configs, err := config.Documents(configFile, bounds)
+	if err != nil {
+		return nil, fmt.Errorf("the plugin's config: %w", err)
+	}
+	if len(configs) != 1 {
+		return nil, fmt.Errorf("the plugin's config has %d documents, and must have one", len(configs))
+	}
+	r := &request{}
+	if r.config, err = config.FromNode(configs[0]); err != nil {
+		return nil, fmt.Errorf("the plugin's config: %w", err)
+	}
+	documents, err := readDocuments(in, bounds)
+	if err != nil {
+		return nil, err
+	}
+	r.items, err = readItems(documents)
+	r.blind = len(r.items) == 0
+	return r, err
+}
+
+func readDocuments(in io.Reader, bounds limits.Limits) ([]*yaml.Node, error) {
+	data, err := io.ReadAll(io.LimitReader(in, bounds.OutputBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	if int64(len(data)) > bounds.OutputBytes {
+		return nil, bounds.Exceeded(limits.Output, "standard input")
+	}
+	documents, err := config.Documents(data, bounds)
+	if err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	return documents, nil
+}
+
+func readItems(nodes []*yaml.Node) ([]item, error) {
+	var items []item
+	for i, node := range nodes {
+		fields, err := config.FromNode(node)
+		if err != nil {
+			fields, err = readLeniently(node, err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("items[%d]: %w", i, err)
+		}
+		if fields != nil {
+			items = append(items, item{fields, node})
+		}
+	}
+	return items, nil
+}
+
+// readLeniently takes the duplicate keys that kpt and Kubernetes take, except in our own configs.
+func readLeniently(node *yaml.Node, strictErr error) (object.Object, error) {
+	source, err := yaml.String(node)
+	if err != nil {
+		return nil, strictErr
+	}
+	value, _ := yamlio.Parse(source)
+	if fields, isMap := value.(map[string]any); isMap && !config.IsOurs(fields) {
+		return fields, nil
+	}
+	return nil, strictErr
+}
+
+// isConfigCopy reports whether an item is the copy of the config that kustomize sends when it has no items to send.
+func (r *request) isConfigCopy(i item) bool {
+	return i.ID() == r.config.ID() && i.Annotation(kustomizeID) == "" && i.Annotation(pathAnnotation) == ""
+}

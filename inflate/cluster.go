@@ -1,0 +1,55 @@
+package inflate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/kube"
+)
+
+var kubeVersionField = diag.Place{Field: "kubeVersion"}
+
+// cluster is what a chart can learn from .Capabilities.
+type cluster struct {
+	version kube.Version
+	apis    []string
+}
+
+func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
+	version, err := kube.ParseVersion(cmp.Or(r.request.KubeVersion, kube.DefaultVersion))
+	if err != nil {
+		return cluster{}, kubeVersionField.Wrap(err)
+	}
+	if known := min(max(version.Minor, kube.OldestMinor), kube.NewestMinor); known != version.Minor {
+		r.warn("kubeVersion %s is outside the table of APIs, so the APIs of 1.%d stand in: add others with apiVersions", version.Git, known)
+	}
+	apis := slices.Concat(kube.Capabilities(version.Minor), extraAPIs)
+	for _, name := range extraAPIs {
+		// A cluster that serves a kind also serves its group/version.
+		if i := strings.LastIndex(name, "/"); i > 0 && name[i+1:] != strings.ToLower(name[i+1:]) {
+			apis = append(apis, name[:i])
+		}
+	}
+	slices.Sort(apis)
+	return cluster{version, slices.Compact(apis)}, nil
+}
+
+func (c cluster) satisfies(chart *outline) error {
+	if chart.kubeVersion == "" {
+		return nil
+	}
+	// A vendor's suffix reads as a prerelease, which many charts' ranges forget to admit. Helm 4 drops it too.
+	release, _, _ := strings.Cut(c.version.Git, "-")
+	if wanted, err := semver.NewConstraint(chart.kubeVersion); err == nil {
+		for _, candidate := range []string{c.version.Git, release} {
+			if version, err := semver.NewVersion(candidate); err == nil && wanted.Check(version) {
+				return nil
+			}
+		}
+	}
+	return kubeVersionField.Errorf("chart %s requires Kubernetes %s, not %s: set kubeVersion to your cluster's version", chart.name, chart.kubeVersion, c.version.Git)
+}

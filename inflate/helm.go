@@ -1,0 +1,64 @@
+package inflate
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// helm is what differs between the major versions of Helm.
+type helm interface {
+	load(*folder) (chart, error)
+	// mergesValuesDocuments reports whether a values file counts past its first document.
+	mergesValuesDocuments() bool
+	// trimDocument returns a piece of a template's output as Helm hands it to the Kubernetes client.
+	trimDocument(piece string) string
+}
+
+// chart is a loaded chart. Its methods change it, so it serves one rendering.
+type chart interface {
+	outline() *outline
+	// enableDependencies applies aliases, conditions, tags and import-values.
+	enableDependencies(values map[string]any) error
+	crds() []File
+	// prepare returns the values that the templates will see, and the function that runs the templates.
+	prepare(request Request, user map[string]any, cluster cluster) (values map[string]any, render func() (map[string]string, error), err error)
+}
+
+// outline is what the steps around Helm need to know of a chart, in no one version's types.
+type outline struct {
+	name, chartType, kubeVersion string
+	deprecated                   bool
+	values                       map[string]any
+	schema                       []byte
+	dependencies                 []dependency
+	subcharts                    []*outline
+}
+
+type dependency struct{ name, alias string }
+
+func helmOf(version int) (helm, error) {
+	switch version {
+	case 0, 3:
+		return helm3{}, nil
+	case 4:
+		return helm4{}, nil
+	}
+	return nil, fmt.Errorf("helmVersion is %d, and must be 3 or 4", version)
+}
+
+var templateFrame = regexp.MustCompile(`template: \S+: executing "[^"]*" at <(?s:.*?)>: error calling \w+: `)
+
+// templateError keeps the outermost and the innermost place of an error that passed through many includes.
+func templateError(err error) error {
+	message := strings.NewReplacer("HELM_ERR_START", "", "HELM_ERR_END", "").Replace(err.Error())
+	const mostFrames = 4
+	if frames := templateFrame.FindAllStringIndex(message, -1); len(frames) > mostFrames {
+		message = message[:frames[0][1]] + "...: " + message[frames[len(frames)-1][0]:]
+	}
+	if lines := strings.Split(message, "\n"); len(lines) > 60 { // Helm 4 gives each frame three lines
+		message = strings.Join(lines[:6], "\n") + "\n...\n" + strings.Join(lines[len(lines)-6:], "\n")
+	}
+	return errors.New(strings.TrimSpace(message))
+}

@@ -1,0 +1,125 @@
+package inflate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+// File is one file of a chart, named from the chart's folder with forward slashes.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Fetcher gets the documents that a values schema refers to by URL.
+type Fetcher interface {
+	Fetch(ctx context.Context, url string) ([]byte, error)
+}
+
+// Request is one release of a chart. Only ReleaseName is required.
+type Request struct {
+	ReleaseName string
+	Namespace   string
+	// Values are applied in order, later over earlier.
+	Values []Layer
+
+	KubeVersion string
+	// APIVersions are served on top of the built-in APIs, as group/version or group/version/Kind.
+	APIVersions []string
+
+	HelmVersion          int
+	IsUpgrade            bool
+	SkipSchemaValidation bool
+
+	// Fetcher may be nil, and a schema that refers to a URL is then an error.
+	Fetcher Fetcher `json:"-"`
+	// Limits has defaults when it is zero. Time and memory are the caller's to watch.
+	Limits limits.Limits
+}
+
+// Result holds the objects as the chart wrote them: no namespace is filled in, and one may occur twice.
+type Result struct {
+	// CRDs are the objects of the crds/ folders.
+	CRDs []object.Object
+	// Objects are the ordinary objects, in Helm's install order.
+	Objects []object.Object
+	// Hooks are the hooks of every event, tests too.
+	Hooks []object.Object
+
+	// Values are the layers of the request merged, without the chart's defaults.
+	Values map[string]any
+	// Size counts the bytes of YAML that the objects were read from.
+	Size     int64
+	Warnings []string
+}
+
+// Inflate renders the chart that files make up.
+func Inflate(ctx context.Context, files []File, request Request) (*Result, error) {
+	request.Namespace = cmp.Or(request.Namespace, "default")
+	request.Limits = cmp.Or(request.Limits, limits.Default())
+	helm, err := helmOf(request.HelmVersion)
+	if err != nil {
+		return nil, err
+	}
+	r := &rendering{request: request, helm: helm}
+	if err := r.run(ctx, files); err != nil {
+		return nil, err
+	}
+	return &r.result, nil
+}
+
+// rendering is the state of one call of Inflate.
+type rendering struct {
+	request Request
+	helm    helm
+	result  Result
+}
+
+func (r *rendering) warn(format string, args ...any) {
+	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
+}
+
+// run takes the steps of helm install, in its order.
+func (r *rendering) run(ctx context.Context, files []File) error {
+	chart, err := r.load(files)
+	if err != nil {
+		return diag.Place{Field: "chart"}.Wrap(err)
+	}
+	if r.result.Values, err = r.mergeLayers(chart.outline()); err != nil {
+		return err
+	}
+	if err := chart.enableDependencies(r.result.Values); err != nil {
+		return err
+	}
+	if r.result.CRDs, err = r.readCRDs(chart.crds()); err != nil {
+		return err
+	}
+	cluster, err := r.cluster(slices.Concat(r.request.APIVersions, object.Capabilities(r.result.CRDs)))
+	if err != nil {
+		return err
+	}
+	outline := chart.outline()
+	if err := cluster.satisfies(outline); err != nil {
+		return err
+	}
+	values, render, err := chart.prepare(r.request, r.result.Values, cluster)
+	if err != nil {
+		return err
+	}
+	if !r.request.SkipSchemaValidation {
+		if err := r.checkSchemas(ctx, outline, values); err != nil {
+			return err
+		}
+	}
+	rendered, err := render()
+	if err != nil {
+		return templateError(err)
+	}
+	return r.readManifests(rendered)
+}

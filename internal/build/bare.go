@@ -1,0 +1,171 @@
+package build
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
+	"github.com/helminflator/helm-inflator/internal/text"
+)
+
+// YAMLFilesIn returns the YAML and JSON files of a folder that are not hidden, in order.
+func YAMLFilesIn(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var files []string
+	for _, entry := range entries {
+		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files, err
+}
+
+// HoldsConfig reports whether a file has one of our kinds. A broken file that names our group counts, so that
+// its fault is reported.
+func HoldsConfig(data []byte, bounds limits.Limits) bool {
+	if decoded, err := text.Decode(data); err == nil {
+		data = decoded
+	}
+	if !bytes.Contains(data, []byte(api.Group+"/")) {
+		return false
+	}
+	documents, err := config.Documents(data, bounds)
+	return err != nil || slices.ContainsFunc(documents, isOurs)
+}
+
+func isOurs(document *yaml.Node) bool {
+	return document.Kind == yaml.MappingNode && config.IsOurs(object.Object{"apiVersion": yaml.NewRNode(document).GetApiVersion()})
+}
+
+// bareFolder builds the files of a folder that hold configs. The others are mostly values files.
+func (s *session) bareFolder(dir string) error {
+	files, err := YAMLFilesIn(dir)
+	if err != nil {
+		return err
+	}
+	var configFiles []string
+	manifests := map[string]bool{}
+	for _, file := range files {
+		data, err := s.root.ReadFile(dir, filepath.Base(file))
+		if err != nil {
+			return err
+		}
+		if HoldsConfig(data, s.Pipeline.Limits) {
+			configFiles = append(configFiles, file)
+		} else if objects, _ := object.Read(data, s.Pipeline.Limits); objects != nil {
+			manifests[filepath.Base(file)] = true
+		}
+	}
+	if configFiles == nil {
+		return fmt.Errorf("%s has no kustomization.yaml and no %s", s.show(dir), api.KindInflator)
+	}
+	if err := s.bareFiles(configFiles); err != nil {
+		return err
+	}
+	for _, release := range s.result.Releases {
+		for _, file := range release.Spec.LookupFiles {
+			delete(manifests, filepath.Base(file))
+		}
+		if placement := release.Spec.Placement; placement != nil {
+			delete(manifests, filepath.Base(placement.Inventory))
+		}
+	}
+	for _, file := range files {
+		if manifests[filepath.Base(file)] {
+			s.result.Warnings = append(s.result.Warnings, diag.Place{File: s.show(file)}.Errorf("its objects are left out: to build them with the configs, list both in a kustomization.yaml"))
+		}
+	}
+	return nil
+}
+
+// bareFiles inflates the configs of files together. Other objects in those files are passed on.
+func (s *session) bareFiles(files []string) error {
+	var input pipeline.Input
+	var faults []error
+	for _, file := range files {
+		faults = append(faults, diag.Place{File: s.show(file)}.Wrap(s.readBareFile(file, &input)))
+	}
+	if err := diag.Join(faults...); err != nil {
+		return err
+	}
+	if input.Configs == nil {
+		return fmt.Errorf("%s holds no %s of apiVersion %s", s.show(files[0]), api.KindInflator, api.APIVersion)
+	}
+	if err := s.adjust(input); err != nil {
+		return err
+	}
+	output, err := s.inflate(input)
+	if err != nil {
+		return err
+	}
+	s.record(output)
+	for _, release := range output.Releases {
+		for _, o := range release.Objects {
+			s.result.Sources[o.ID()] = Source{release, o.ID()}
+		}
+	}
+	passed := slices.DeleteFunc(slices.Clone(input.Items), object.Object.IsLocalConfig)
+	s.result.Objects = append(passed, output.Objects()...)
+	return output.CheckNew(passed)
+}
+
+func (s *session) readBareFile(file string, input *pipeline.Input) error {
+	data, err := s.root.ReadFile(s.root.Dir(), file)
+	if err != nil {
+		return err
+	}
+	documents, err := config.Documents(data, s.Pipeline.Limits)
+	if err != nil {
+		return err
+	}
+	var faults []error
+	for _, document := range documents {
+		faults = append(faults, s.readBareDocument(document, config.Origin{File: s.show(file), Dir: filepath.Dir(file), Root: s.root}, input))
+	}
+	return diag.Join(faults...)
+}
+
+func (s *session) readBareDocument(document *yaml.Node, at config.Origin, input *pipeline.Input) error {
+	if !isOurs(document) {
+		source, err := yaml.Marshal(document)
+		if err != nil {
+			return err
+		}
+		objects, err := object.Read(source, s.Pipeline.Limits)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", document.Line, err)
+		}
+		input.Items = append(input.Items, objects...)
+		return nil
+	}
+	o, err := config.FromNode(document)
+	if err != nil {
+		return err
+	}
+	if o.Kind() == api.KindInflation { // bare configs are inflated together anyway
+		return api.CheckInflation(o)
+	}
+	parsed, err := config.Parse(o, at)
+	if err == nil {
+		input.Configs = append(input.Configs, parsed)
+	}
+	return err
+}
+
+// show names a file for a message: from the working folder where it is below it, else from the root.
+func (s *session) show(path string) string {
+	if relative, err := filepath.Rel(s.Dir, path); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative)
+	}
+	return s.root.Show(path)
+}

@@ -1,0 +1,175 @@
+// Package build inflates a kustomization, with kustomize embedded, or bare configs.
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
+	"github.com/helminflator/helm-inflator/internal/rootfs"
+)
+
+// ErrUninflated marks a kustomization that lists a config under resources and has no Inflation, as a base does.
+var ErrUninflated = errors.New("was never inflated")
+
+// Builder builds paths with one set of options. Builds share what the Pipeline has fetched and rendered.
+type Builder struct {
+	Pipeline *pipeline.Pipeline
+	// Dir is the absolute working folder.
+	Dir string
+	// Root is the operator's choice of root, or empty.
+	Root string
+
+	// EnableExec lets kustomize run functions and plugins that are not ours.
+	EnableExec bool
+	// LoadAnywhere lets a kustomization read files outside its own folder, though still inside the root.
+	LoadAnywhere bool
+	// NoGit refuses the remote bases that kustomize would run git for.
+	NoGit bool
+
+	// Adjust, if set, may change each config before it is inflated. It may replace a release's lists and maps,
+	// but not change them in place.
+	Adjust func(*pipeline.Config) error
+}
+
+// Result is a finished build.
+type Result struct {
+	// Objects are final. Their metadata may be changed; what lies deeper may be shared between builds.
+	Objects  []object.Object
+	Releases []*pipeline.Release
+	// Sources tells, by final identity, where the objects that came from a chart came from.
+	Sources  map[object.ID]Source
+	Warnings []error
+}
+
+// Source is the release that made an object, and the object's identity before kustomize changed it.
+type Source struct {
+	Release *pipeline.Release
+	ID      object.ID
+}
+
+// Build builds a folder with a kustomization, a folder of bare configs, or one file of them.
+func (b Builder) Build(ctx context.Context, path string) (*Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := &session{Builder: b, ctx: ctx, result: Result{Sources: map[object.ID]Source{}}}
+	if err := s.build(path); err != nil {
+		return nil, err
+	}
+	return &s.result, nil
+}
+
+// session is the state of one build.
+type session struct {
+	Builder
+	ctx    context.Context // kustomize calls back without one
+	root   rootfs.Root
+	result Result
+	// confined is set when the root was chosen, by the operator or by a git checkout, and is not just the working folder.
+	confined bool
+}
+
+func (s *session) build(path string) error {
+	if isRemote(path) && !exists(s.absolute(path)) {
+		if err := s.findRoot(s.Dir); err != nil {
+			return err
+		}
+		return s.kustomize(path)
+	}
+	target, err := rootfs.Real(s.absolute(path))
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s does not exist: name a folder with a kustomization, or a config file", path)
+	} else if err != nil {
+		return err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return err
+	}
+	dir := target
+	if !info.IsDir() {
+		dir = filepath.Dir(target)
+	}
+	if err := s.findRoot(dir); err != nil {
+		return err
+	}
+	if _, err := s.root.Resolve(dir, target); err != nil {
+		return err
+	}
+	switch file := KustomizationIn(dir); {
+	case file != "" && (info.IsDir() || file == target):
+		return s.kustomize(dir)
+	case info.IsDir():
+		return s.bareFolder(dir)
+	}
+	return s.bareFiles([]string{target})
+}
+
+func (b Builder) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(b.Dir, path)
+}
+
+func (s *session) findRoot(dir string) (err error) {
+	s.root, s.confined, err = s.RootFor(dir)
+	return err
+}
+
+// RootFor returns the root for a build of the absolute folder dir: the operator's, else dir's git checkout, else
+// the working folder if it holds dir, else dir. It also reports whether it is one of the first two.
+func (b Builder) RootFor(dir string) (root rootfs.Root, chosen bool, err error) {
+	if root, err = rootfs.Find(b.Root, dir); err != nil {
+		return root, false, err
+	}
+	if _, inCheckout := rootfs.Checkout(root.Dir()); inCheckout || b.Root != "" {
+		return root, true, nil
+	}
+	if working, err := rootfs.At(b.Dir); err == nil && working.Contains(root.Dir()) {
+		return working, false, nil
+	}
+	return root, false, nil
+}
+
+// KustomizationIn returns the path of a folder's kustomization file, or "".
+func KustomizationIn(dir string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if file := filepath.Join(dir, name); exists(file) {
+			return file
+		}
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// inflate may be called from any goroutine.
+func (s *session) inflate(input pipeline.Input) (*pipeline.Output, error) {
+	return s.Pipeline.Run(s.ctx, input)
+}
+
+func (s *session) adjust(input pipeline.Input) error {
+	var faults []error
+	for _, config := range input.Configs {
+		if s.Adjust != nil {
+			faults = append(faults, diag.Place{File: config.File}.Wrap(s.Adjust(config)))
+		}
+	}
+	return diag.Join(faults...)
+}
+
+func (s *session) record(output *pipeline.Output) {
+	s.result.Releases = append(s.result.Releases, output.Releases...)
+	s.result.Warnings = append(s.result.Warnings, output.Warnings...)
+}

@@ -1,0 +1,79 @@
+package build
+
+import (
+	"fmt"
+	"strconv"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/helminflator/helm-inflator/internal/pipeline"
+)
+
+// generator runs one of our configs that is listed under generators.
+type generator struct {
+	resmap.GeneratorPlugin
+	*kustomizer
+	output func() (*pipeline.Output, error)
+}
+
+// Config starts the work. kustomize configures all generators of a kustomization before it runs the first,
+// so they work side by side.
+func (g *generator) Config(helpers *resmap.PluginHelpers, pluginConfig []byte) error {
+	c := g.callOf(pluginConfig)
+	if c == nil {
+		return g.GeneratorPlugin.Config(helpers, pluginConfig)
+	}
+	input, err := g.inputOf(c, nil)
+	if err != nil {
+		return g.fail(err)
+	}
+	g.output = sync.OnceValues(func() (*pipeline.Output, error) { return g.inflate(input) })
+	go g.output() //nolint:errcheck // Generate gets the same result
+	return nil
+}
+
+func (g *generator) Generate() (resmap.ResMap, error) {
+	if g.output == nil {
+		return g.GeneratorPlugin.Generate()
+	}
+	output, err := g.output()
+	if err != nil {
+		return nil, g.fail(err)
+	}
+	generated := resmap.New()
+	for _, r := range g.resourcesOf(output) {
+		if err := applyGeneratorOptions(r); err != nil {
+			return nil, err
+		}
+		if err := generated.Append(r); err != nil {
+			return nil, err
+		}
+	}
+	return generated, nil
+}
+
+// applyGeneratorOptions reads the two annotations that kustomize honours on a generator function's output.
+func applyGeneratorOptions(r *resource.Resource) error {
+	const hashKey, behaviorKey = "kustomize.config.k8s.io/needs-hash", "kustomize.config.k8s.io/behavior"
+	annotations := r.GetAnnotations()
+	needsHash, hasHash := annotations[hashKey]
+	behavior, hasBehavior := annotations[behaviorKey]
+	if !hasHash && !hasBehavior {
+		return nil
+	}
+	delete(annotations, hashKey)
+	delete(annotations, behaviorKey)
+	if err := r.SetAnnotations(annotations); err != nil {
+		return err
+	}
+	if wanted, err := strconv.ParseBool(needsHash); hasHash && err != nil {
+		return fmt.Errorf("%s %s: annotation %s must be true or false", r.GetKind(), r.GetName(), hashKey)
+	} else if wanted {
+		r.EnableHashSuffix()
+	}
+	r.SetBehavior(types.NewGenerationBehavior(behavior))
+	return nil
+}

@@ -1,0 +1,68 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/ifc"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helminflator/helm-inflator/api"
+)
+
+// checkedPatch is one of kustomize's patch transformers. It fails where the patch aims at a config that is no longer
+// there, which kustomize passes over in silence when the patch has a target.
+type checkedPatch struct {
+	resmap.TransformerPlugin
+	*kustomizer
+	loader ifc.Loader
+	patch  struct {
+		Path    string          `json:"path"`
+		Patch   string          `json:"patch"`
+		Target  *types.Selector `json:"target"`
+		Paths   []string        `json:"paths"`
+		Patches string          `json:"patches"`
+	}
+}
+
+func (p *checkedPatch) Config(helpers *resmap.PluginHelpers, pluginConfig []byte) error {
+	if err := p.TransformerPlugin.Config(helpers, pluginConfig); err != nil {
+		return err
+	}
+	p.loader = helpers.Loader()
+	return yaml.Unmarshal(pluginConfig, &p.patch)
+}
+
+func (p *checkedPatch) Transform(resources resourceSet) error {
+	if target := p.patch.Target; target != nil && (target.Kind == api.KindInflator || target.Group == api.Group && target.Kind == "") {
+		if matched, err := resources.Select(*target); err == nil && len(matched) == 0 {
+			return p.missed(resources)
+		}
+	}
+	err := p.TransformerPlugin.Transform(resources)
+	if err != nil && len(configsAmong(resources)) == 0 && p.patch.Target == nil && p.namesConfig() {
+		return p.missed(resources)
+	}
+	return err
+}
+
+func (p *checkedPatch) namesConfig() bool {
+	texts := []string{p.patch.Patch, p.patch.Patches}
+	for _, path := range append(p.patch.Paths, p.patch.Path) {
+		content, _ := p.loader.Load(path)
+		texts = append(texts, path, string(content)) // an entry of paths may be the patch itself
+	}
+	return strings.Contains(strings.Join(texts, "\n"), api.KindInflator)
+}
+
+func (p *checkedPatch) missed(resources resourceSet) error {
+	name := fmt.Sprintf("%s: %s", p.show(KustomizationIn(p.loader.Root())), cmp.Or(p.patch.Path, "a patch"))
+	if len(configsAmong(resources)) > 0 {
+		return p.fail(fmt.Errorf("%s aims at a %s, but its target matches none: correct the target", name, api.KindInflator))
+	}
+	return p.fail(fmt.Errorf("%s aims at a %s that is already inflated: list the config under resources, "+
+		"and move the patch to a Component that comes before the one with the Inflation", name, api.KindInflator))
+}

@@ -1,0 +1,81 @@
+package build
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/parallel"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
+	"github.com/helminflator/helm-inflator/internal/yamlio"
+)
+
+// standInPrefix starts the name of a builtin plugin config that stands in for a call. The call's index follows.
+const standInPrefix = "helm-inflator-call-"
+
+type resourceSet = resmap.ResMap
+
+// call is what a stand-in stands for: one of our configs, or a step of the build itself.
+type call struct {
+	config object.Object
+	origin config.Origin
+	// file holds the config, and entry is how the kustomization names that file. Either may be empty.
+	file, entry string
+	// step is what the call does as a transformer.
+	step func(*transformer, resourceSet) error
+}
+
+func (k *kustomizer) standIn(kind string, c call) []byte {
+	k.calls = append(k.calls, c)
+	return fmt.Appendf(nil, "apiVersion: builtin\nkind: %s\nmetadata:\n  name: %s%d\n", kind, standInPrefix, len(k.calls)-1)
+}
+
+// callNamed returns nil for the name of a real builtin config.
+func (k *kustomizer) callNamed(name string) *call {
+	digits, isStandIn := strings.CutPrefix(name, standInPrefix)
+	if index, err := strconv.Atoi(digits); isStandIn && err == nil && index >= 0 && index < len(k.calls) {
+		return &k.calls[index]
+	}
+	return nil
+}
+
+func (k *kustomizer) callOf(pluginConfig []byte) *call {
+	value, _ := yamlio.Parse(string(pluginConfig))
+	fields, _ := value.(map[string]any)
+	return k.callNamed(object.Object(fields).Name())
+}
+
+// inputOf returns the work of a call, adjusted.
+func (k *kustomizer) inputOf(c *call, items []object.Object) (pipeline.Input, error) {
+	input, err := config.Input(c.config, items, c.origin)
+	if err == nil {
+		input.Blind = items == nil
+		err = k.adjust(input)
+	}
+	return input, err
+}
+
+// resourcesOf hands the output of a call to kustomize.
+func (k *kustomizer) resourcesOf(output *pipeline.Output) []*resource.Resource {
+	k.record(output)
+	var marked []object.Object
+	for _, release := range output.Releases {
+		for _, o := range release.Objects {
+			o = o.WithOwnMetadata()
+			config.Shield(release, o)
+			o.SetAnnotation(sourceMark, strconv.Itoa(len(k.sources)))
+			k.sources = append(k.sources, Source{release, o.ID()})
+			marked = append(marked, o)
+		}
+	}
+	resources, _ := parallel.Map(marked, func(o object.Object) (*resource.Resource, error) {
+		return &resource.Resource{RNode: *yaml.NewRNode(yamlio.ToNode(map[string]any(o)))}, nil
+	})
+	return resources
+}

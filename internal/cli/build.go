@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+type buildFlags struct {
+	kustomizeFlags
+}
+
+func (a *app) buildCommand() *cobra.Command {
+	var flags buildFlags
+	command := &cobra.Command{
+		Use:   "build [PATH]",
+		Short: "Print the objects of a kustomization or a config",
+		Long: `Build prints the objects of PATH, which is a folder with a kustomization, a config file, or a folder of
+config files. kustomize is built in, and runs no other function or plugin without --enable-exec.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.build(command.Context(), pathArgument(args), flags)
+		},
+	}
+	flags.kustomizeFlags.addTo(command)
+	return command
+}
+
+func (a *app) build(ctx context.Context, path string, flags buildFlags) error {
+	builder, err := a.builder(flags.kustomizeFlags)
+	if err != nil {
+		return err
+	}
+	result, err := builder.Build(ctx, path)
+	if err != nil {
+		return err
+	}
+	a.warn(result.Warnings...)
+	return a.printObjects(result.Objects)
+}
+
+// printObjects prints all of the objects or none.
+func (a *app) printObjects(objects []object.Object) error {
+	stream, err := object.Stream(objects)
+	if err != nil {
+		return err
+	}
+	_, err = a.stdout.Write(stream)
+	return err
+}

@@ -1,0 +1,104 @@
+// Package cli sees how the program was called, and wires the rest together.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/environ"
+	"github.com/helminflator/helm-inflator/internal/rootfs"
+)
+
+// The exit codes.
+const (
+	exitFailure   = 1
+	exitWrongCall = 2
+	exitFound     = 3
+)
+
+// errFound ends a command whose check has found, and printed, what it looks for.
+var errFound = errors.New("found")
+
+// wrongCall is a fault of the command line.
+type wrongCall struct{ error }
+
+func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+
+// app is the process as the commands see it.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+	env            environ.Env
+	// dir is the working folder, with its symlinks resolved.
+	dir      string
+	progress *progress
+}
+
+// Main runs the program and returns its exit code.
+func Main() int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, env: os.Environ()}
+	a.progress = newProgress(os.Stderr, isTerminal(os.Stderr))
+	a.stderr = a.progress
+	log.SetFlags(0)
+	log.SetOutput(&libraryLog{out: a.stderr})
+	return a.exitCode(a.run(context.Background(), os.Args))
+}
+
+func (a *app) run(ctx context.Context, args []string) (err error) {
+	if a.dir, err = rootfs.Real("."); err != nil {
+		return err
+	}
+	if calledAsPlugin(args) {
+		return a.runPlugin(ctx, args[1])
+	}
+	root := a.rootCommand()
+	root.SetArgs(args[1:])
+	// All that cobra refuses before a command starts is a wrong call.
+	started := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		return wrongCallf("%s\nRun '%s --help' for usage", strings.TrimSpace(err.Error()), command.CommandPath())
+	}
+	return err
+}
+
+func (a *app) exitCode(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFound):
+		return exitFound
+	}
+	for _, fault := range diag.Faults(err) {
+		a.say("error: %s", fault)
+	}
+	if errors.As(err, new(wrongCall)) {
+		return exitWrongCall
+	}
+	return exitFailure
+}
+
+// say prints one line for the user. A closed stderr must not fail a command.
+func (a *app) say(format string, args ...any) { _, _ = fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+func (a *app) warn(warnings ...error) {
+	for _, warning := range diag.Faults(diag.Join(warnings...)) {
+		a.say("warning: %s", warning)
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,28 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "helm-inflator",
+		Short: "Turn Helm charts into plain Kubernetes resources",
+		Long: `helm-inflator turns Helm charts into the plain Kubernetes resources that helm install would submit.
+
+With no command, it is a KRM function for kustomize and kpt, and reads a ResourceList on standard input.`,
+		Example:       "  helm-inflator build examples/quickstart",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if isTerminal(a.stdin) {
+				return command.Help()
+			}
+			return a.runFunction(command.Context())
+		},
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.AddCommand(a.buildCommand())
+	root.AddCommand(a.installPluginCommand())
+	root.AddCommand(a.schemaCommand())
+	return root
+}

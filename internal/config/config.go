@@ -1,0 +1,113 @@
+// Package config reads configs, so that each means the same under every host.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
+	"github.com/helminflator/helm-inflator/internal/rootfs"
+	"github.com/helminflator/helm-inflator/internal/text"
+	"github.com/helminflator/helm-inflator/internal/yamlio"
+)
+
+// inflationPathHint explains a missing file of a config that an Inflation inflates under kustomize.
+const inflationPathHint = "an Inflation runs in the folder of the kustomization that lists it, so write the path from the root, starting with //"
+
+// IsOurs reports whether an object is meant as one of our kinds, even with a wrong version or kind.
+func IsOurs(o object.Object) bool { return o.Group() == api.Group }
+
+// DescribesReleases reports whether an object is a HelmChartInflator, or a misspelt one that Parse will refuse.
+func DescribesReleases(o object.Object) bool {
+	return IsOurs(o) && o.Kind() != api.KindInflation && o.Kind() != api.KindPropagation
+}
+
+// Origin is where a config stands.
+type Origin struct {
+	// File names the config in messages. It is empty where the host does not tell.
+	File string
+	Dir  string
+	Root rootfs.Root
+}
+
+// Place returns where a message about the config o belongs.
+func (at Origin) Place(o object.Object) diag.Place {
+	if at.File == "" {
+		return diag.Place{File: strings.TrimSpace(o.Kind() + " " + o.Name())}
+	}
+	return diag.Place{File: at.File}
+}
+
+// Parse reads a config that describes releases.
+func Parse(o object.Object, at Origin) (*pipeline.Config, error) {
+	inflator, err := api.ParseInflator(o)
+	if err != nil {
+		return nil, at.Place(o).Wrap(err)
+	}
+	return &pipeline.Config{Inflator: *inflator, File: at.Place(o).File, Dir: at.Dir, Root: at.Root}, nil
+}
+
+// Input returns the work that a function config asks for under kustomize: its own releases or, for an Inflation,
+// those of the configs among the items.
+func Input(function object.Object, items []object.Object, at Origin) (pipeline.Input, error) {
+	if !function.Is(api.Group, api.KindInflation) {
+		parsed, err := Parse(function, at)
+		return pipeline.Input{Configs: []*pipeline.Config{parsed}, Items: items}, err
+	}
+	input := pipeline.Input{Items: items}
+	faults := []error{at.Place(function).Wrap(api.CheckInflation(function))}
+	found := false
+	for _, item := range items {
+		if !DescribesReleases(item) {
+			continue
+		}
+		found = true
+		parsed, err := Parse(item, Origin{Dir: at.Dir, Root: at.Root})
+		if faults = append(faults, err); err == nil {
+			parsed.PathHint = inflationPathHint
+			input.Configs = append(input.Configs, parsed)
+		}
+	}
+	if !found {
+		faults = append(faults, at.Place(function).Errorf("there is no HelmChartInflator to inflate: list the configs under resources, and the Inflation once, under transformers"))
+	}
+	return input, diag.Join(faults...)
+}
+
+// Documents returns the documents of a file that are not empty, unexpanded.
+func Documents(data []byte, bounds limits.Limits) ([]*yaml.Node, error) {
+	data, err := text.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if err := bounds.YAML().Check(&document); err != nil {
+			return nil, bounds.ExplainYAML(err)
+		}
+		if len(document.Content) > 0 && document.Content[0].ShortTag() != yaml.NodeTagNull {
+			documents = append(documents, document.Content[0])
+		}
+	}
+}
+
+// FromNode returns a document as kustomize would hand it to a function. The result is nil for what is no map.
+func FromNode(node *yaml.Node) (object.Object, error) {
+	value, err := yamlio.FromNode(node)
+	fields, _ := value.(map[string]any)
+	return fields, err
+}

@@ -1,0 +1,115 @@
+// Package lifecycle keeps what Helm does at install time: which objects it submits, and in what order.
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+// Parts are the objects of a release, by how Helm treats them.
+type Parts struct{ CRDs, Objects, Hooks []object.Object }
+
+// Install returns the parts that a release submits, with each object in one of them once, and warnings.
+func Install(release *api.Release, all Parts) (Parts, []string) {
+	var warnings []string
+	install := Parts{Objects: lastOfEach(all.Objects, &warnings)}
+	hooks := chooseHooks(release, all.Hooks, &warnings)
+	// An applier deletes and recreates a hook, so where a hook and an ordinary object share a name, the latter stands.
+	install.Hooks = without(lastOfEach(hooks, &warnings), install.Objects)
+	if release.CRDs != api.CRDsSkip {
+		install.CRDs = without(firstOfEach(all.CRDs), slices.Concat(install.Objects, install.Hooks))
+	}
+	return install, warnings
+}
+
+// InOrder returns the objects in the order in which Helm creates them.
+func (p Parts) InOrder() []object.Object {
+	var before, after []object.Object
+	for _, hook := range p.Hooks {
+		if runsFirst(hook) {
+			before = append(before, hook)
+		} else {
+			after = append(after, hook)
+		}
+	}
+	return slices.Concat(p.CRDs, before, p.Objects, after)
+}
+
+func runsFirst(hook object.Object) bool {
+	events := hook.HookEvents()
+	return slices.Contains(events, "pre-install") || slices.Contains(events, "pre-upgrade")
+}
+
+// chooseHooks returns the hooks to emit, in the order in which Helm runs them.
+func chooseHooks(release *api.Release, hooks []object.Object, warnings *[]string) []object.Object {
+	var chosen []object.Object
+	var upgradeOnly []string
+	for _, hook := range hooks {
+		on := func(action string) bool {
+			return slices.ContainsFunc(hook.HookEvents(), func(event string) bool { return strings.HasSuffix(event, "-"+action) })
+		}
+		switch {
+		case release.Hooks == api.HooksNone:
+		case release.Hooks == api.HooksAll, on("install"), on("upgrade") && release.IsUpgrade:
+			chosen = append(chosen, hook)
+		case on("upgrade"):
+			upgradeOnly = append(upgradeOnly, hook.ID().String())
+		}
+	}
+	if upgradeOnly != nil {
+		*warnings = append(*warnings, fmt.Sprintf("hooks that run only on an upgrade are left out (isUpgrade: true emits them): %s", diag.Some(upgradeOnly)))
+	}
+	slices.SortStableFunc(chosen, func(a, b object.Object) int {
+		if first := runsFirst(a); first != runsFirst(b) {
+			if first {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Or(cmp.Compare(a.HookWeight(), b.HookWeight()), cmp.Compare(a.Name(), b.Name()))
+	})
+	return chosen
+}
+
+// firstOfEach is the rule of crds/, where Helm skips what already exists.
+func firstOfEach(objects []object.Object) []object.Object {
+	seen := map[object.ID]bool{}
+	return slices.DeleteFunc(slices.Clone(objects), func(o object.Object) bool {
+		repeated := seen[o.ID()]
+		seen[o.ID()] = true
+		return repeated
+	})
+}
+
+// lastOfEach is the rule of templates, where a later object replaces an earlier one.
+func lastOfEach(objects []object.Object, warnings *[]string) []object.Object {
+	var kept []object.Object
+	position := map[object.ID]int{}
+	for _, o := range objects {
+		i, repeated := position[o.ID().OrDefault()]
+		if !repeated {
+			position[o.ID().OrDefault()] = len(kept)
+			kept = append(kept, o)
+			continue
+		}
+		if !kept[i].Equal(o) {
+			*warnings = append(*warnings, fmt.Sprintf("the chart renders %s twice, and differently: the later one stands", o.ID()))
+		}
+		kept[i] = o
+	}
+	return kept
+}
+
+func without(objects, others []object.Object) []object.Object {
+	taken := make(map[object.ID]bool, len(others))
+	for _, o := range others {
+		taken[o.ID().OrDefault()] = true
+	}
+	return slices.DeleteFunc(objects, func(o object.Object) bool { return taken[o.ID().OrDefault()] })
+}

@@ -1,0 +1,161 @@
+// Package pipeline takes configs through the stages: fetch, render, clean, lifecycle and placement marks.
+package pipeline
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/inflate"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/environ"
+	"github.com/helminflator/helm-inflator/internal/lifecycle"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/rootfs"
+	"github.com/helminflator/helm-inflator/registry"
+)
+
+// Config is a config together with where it stands.
+type Config struct {
+	api.Inflator
+	// File is how messages name the config.
+	File string
+	// Dir is the absolute folder that the config's paths start from.
+	Dir  string
+	Root rootfs.Root
+	// PathHint follows the error for a missing file, where Dir is not the folder that a user would guess.
+	PathHint string
+}
+
+// Input is the configs that are inflated together.
+type Input struct {
+	Configs []*Config
+	// Items are the host's other objects. They are only read.
+	Items []object.Object
+	// Blind is set for a kustomize generator, which is shown no items however many there are.
+	Blind bool
+}
+
+// Output is the releases in install order.
+type Output struct {
+	Releases []*Release
+	Warnings []error
+}
+
+// Objects returns the objects of all releases, in install order.
+func (o *Output) Objects() []object.Object {
+	var all []object.Object
+	for _, release := range o.Releases {
+		all = append(all, release.Objects...)
+	}
+	return all
+}
+
+// Release is one inflated release.
+type Release struct {
+	Spec   api.Release
+	Config *Config
+	Chart  *registry.Chart
+	// Rendered is all that the chart made. It may be shared with other releases, and is only read.
+	Rendered *inflate.Result
+	// Objects are what is emitted. Their metadata is their own; what lies deeper is shared with Rendered.
+	Objects []object.Object
+
+	parts    lifecycle.Parts
+	warnings []error
+}
+
+// Place is where a message about the release belongs.
+func (r *Release) Place() diag.Place {
+	return diag.Place{File: r.Config.File, Release: r.Spec.ReleaseName}
+}
+
+func (r *Release) warn(messages ...string) {
+	for _, message := range messages {
+		r.warnings = append(r.warnings, r.Place().Errorf("%s", message))
+	}
+}
+
+// Pipeline serves one run of the program, in which it fetches and renders nothing twice. It is safe for concurrent use.
+type Pipeline struct {
+	Limits limits.Limits
+	// Connect makes the client for one root. It may be replaced before the first Run.
+	Connect func(registry.Options) (*registry.Client, error)
+	// Progress is called as work on a release begins, and what it returns as that work ends.
+	Progress func() (end func())
+
+	env       environ.Env
+	releasing chan struct{} // bounds the releases in flight, most of which wait for the network
+	rendering chan struct{} // bounds those that use a core
+
+	mu             sync.Mutex
+	clients        map[rootfs.Root]*registry.Client
+	renders        map[renderKey]func() (*inflate.Result, error)
+	sourceWarnings []error
+}
+
+// New returns a Pipeline with the operator's settings.
+func New(env environ.Env) (*Pipeline, error) {
+	bounds, err := limits.FromEnv(env.Get)
+	if err != nil {
+		return nil, err
+	}
+	cores := runtime.GOMAXPROCS(0)
+	return &Pipeline{
+		Limits: bounds, Connect: registry.New, Progress: func() func() { return func() {} }, env: env,
+		releasing: make(chan struct{}, max(16, 2*cores)), rendering: make(chan struct{}, cores),
+		clients: map[rootfs.Root]*registry.Client{}, renders: map[renderKey]func() (*inflate.Result, error){},
+	}, nil
+}
+
+// Sources returns the client that fetches for the configs under a root.
+func (p *Pipeline) Sources(root rootfs.Root) (*registry.Client, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if client, found := p.clients[root]; found {
+		return client, nil
+	}
+	client, err := p.Connect(registry.Options{Root: root.Dir(), Environ: p.env, Warn: func(message string) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.sourceWarnings = append(p.sourceWarnings, diag.Place{}.Errorf("%s", message))
+	}})
+	if err == nil {
+		p.clients[root] = client
+	}
+	return client, err
+}
+
+// Run inflates the input. The error holds the faults of all releases.
+func (p *Pipeline) Run(ctx context.Context, input Input) (*Output, error) {
+	releases := listReleases(input.Configs)
+	if err := p.renderAll(ctx, releases, input); err != nil {
+		return nil, err
+	}
+	if err := clean(releases, input); err != nil {
+		return nil, err
+	}
+	if err := emitOnce(releases); err != nil {
+		return nil, err
+	}
+	output := &Output{Releases: releases}
+	for _, release := range releases {
+		output.Warnings = append(output.Warnings, release.warnings...)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	output.Warnings, p.sourceWarnings = append(output.Warnings, p.sourceWarnings...), nil
+	return output, nil
+}
+
+func listReleases(configs []*Config) []*Release {
+	var releases []*Release
+	for _, config := range configs {
+		for _, spec := range config.Releases {
+			releases = append(releases, &Release{Spec: spec, Config: config})
+		}
+	}
+	return releases
+}

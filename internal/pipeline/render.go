@@ -1,0 +1,142 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/helminflator/helm-inflator/inflate"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/registry"
+)
+
+func (p *Pipeline) renderAll(ctx context.Context, releases []*Release, input Input) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	faults := make([]error, len(releases))
+	var running sync.WaitGroup
+	for i, release := range releases {
+		p.releasing <- struct{}{}
+		running.Go(func() {
+			defer func() { <-p.releasing }()
+			defer p.Progress()()
+			faults[i] = release.Place().Wrap(p.renderRelease(ctx, release, input))
+			if errors.As(faults[i], new(runaway)) {
+				abort(faults[i])
+			}
+		})
+	}
+	running.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := diag.Join(faults...); err != nil {
+		return err
+	}
+	var size int64
+	for _, release := range releases {
+		if size += release.Rendered.Size; size > p.Limits.OutputBytes {
+			return release.Place().Wrap(p.Limits.Exceeded(limits.Output, "the output of the releases up to this one"))
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) renderRelease(ctx context.Context, release *Release, input Input) error {
+	spec, config := &release.Spec, release.Config
+	client, err := p.Sources(config.Root)
+	if err != nil {
+		return err
+	}
+	sources := sources{client, config}
+	release.Chart, err = client.Fetch(ctx, release.Request())
+	layers, valuesErr := p.valueLayers(ctx, spec, sources, input)
+	if err := diag.Join(sources.hint(err), valuesErr); err != nil {
+		return err
+	}
+	release.Rendered, err = p.renderOnce(ctx, release.Chart, inflate.Request{
+		ReleaseName: spec.ReleaseName, Namespace: spec.Namespace, Values: layers,
+		KubeVersion: spec.KubeVersion, APIVersions: spec.APIVersions,
+		HelmVersion: spec.HelmVersion, IsUpgrade: spec.IsUpgrade, SkipSchemaValidation: spec.SkipSchemaValidation,
+		Fetcher: sources, Limits: p.Limits,
+	})
+	if err != nil {
+		return err
+	}
+	release.warn(release.Rendered.Warnings...)
+	return nil
+}
+
+// Request names the release's chart to a registry client.
+func (r *Release) Request() registry.Request {
+	spec := &r.Spec
+	return registry.Request{
+		Dir: r.Config.Dir, Chart: spec.Chart, Repo: spec.Repo, Version: spec.Version, Devel: spec.Devel, Digest: spec.Digest,
+		Keyring: spec.Verify.Keyring, CosignKey: spec.Verify.CosignKey,
+	}
+}
+
+// renderKey stands for every input of a rendering.
+type renderKey [sha256.Size]byte
+
+// renderOnce gives releases with the same inputs the same result.
+func (p *Pipeline) renderOnce(ctx context.Context, chart *registry.Chart, request inflate.Request) (*inflate.Result, error) {
+	inputs, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	key := renderKey(sha256.Sum256(append(inputs, chart.Digest...)))
+	p.mu.Lock()
+	render, found := p.renders[key]
+	if !found {
+		render = sync.OnceValues(func() (*inflate.Result, error) { return p.render(ctx, chart, request) })
+		p.renders[key] = render
+	}
+	p.mu.Unlock()
+	return render()
+}
+
+func (p *Pipeline) render(ctx context.Context, chart *registry.Chart, request inflate.Request) (*inflate.Result, error) {
+	select {
+	case p.rendering <- struct{}{}:
+		defer func() { <-p.rendering }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	fetched, err := chart.Files()
+	if err != nil {
+		return nil, err
+	}
+	files := make([]inflate.File, len(fetched))
+	for i, file := range fetched {
+		files[i] = inflate.File(file)
+	}
+	return watch(ctx, p.Limits, func() (*inflate.Result, error) { return inflate.Inflate(ctx, files, request) })
+}
+
+// sources reads the files and URLs that one config names.
+type sources struct {
+	client *registry.Client
+	config *Config
+}
+
+// Fetch gets a URL.
+func (s sources) Fetch(ctx context.Context, url string) ([]byte, error) {
+	return s.client.Get(ctx, s.config.Dir, url)
+}
+
+func (s sources) readFile(path string) ([]byte, error) {
+	data, err := s.config.Root.ReadFile(s.config.Dir, path)
+	return data, s.hint(err)
+}
+
+func (s sources) hint(err error) error {
+	if s.config.PathHint != "" && errors.Is(err, fs.ErrNotExist) {
+		return diag.Place{}.Errorf("%w: %s", err, s.config.PathHint)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/suggest"
+)
+
+// selectorUse applies include and exclude, and remembers which selectors ever matched.
+type selectorUse struct {
+	order        []selectorKey
+	uses         map[selectorKey]*use
+	kinds, names map[string]bool
+}
+
+// selectorKey is the same for all releases that have a selector from their config's defaults.
+type selectorKey struct {
+	config   *Config
+	selector string
+}
+
+type use struct {
+	place    diag.Place
+	selector api.Selector
+	matched  bool
+}
+
+func (s *selectorUse) filter(release *Release, objects []object.Object) []object.Object {
+	include, exclude := s.usesOf(release, "include", release.Spec.Include), s.usesOf(release, "exclude", release.Spec.Exclude)
+	if include == nil && exclude == nil {
+		return objects
+	}
+	return slices.DeleteFunc(objects, func(o object.Object) bool {
+		s.kinds[o.Kind()], s.names[o.Name()] = true, true
+		included, excluded := matchAny(include, o), matchAny(exclude, o)
+		return excluded || include != nil && !included
+	})
+}
+
+func (s *selectorUse) usesOf(release *Release, field string, selectors []api.Selector) []*use {
+	if s.uses == nil {
+		s.uses, s.kinds, s.names = map[selectorKey]*use{}, map[string]bool{}, map[string]bool{}
+	}
+	var uses []*use
+	for i, selector := range selectors {
+		written, _ := json.Marshal(selector) // it holds only strings
+		key := selectorKey{release.Config, string(written)}
+		if s.uses[key] == nil {
+			s.uses[key] = &use{place: release.Place().At(fmt.Sprintf("%s[%d]", field, i)), selector: selector}
+			s.order = append(s.order, key)
+		}
+		uses = append(uses, s.uses[key])
+	}
+	return uses
+}
+
+func matchAny(uses []*use, o object.Object) bool {
+	found := false
+	for _, u := range uses {
+		if matches(u.selector, o) {
+			u.matched, found = true, true
+		}
+	}
+	return found
+}
+
+func matches(s api.Selector, o object.Object) bool {
+	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
+	for key, value := range s.Labels {
+		if o.Get("metadata", "labels", key) != value {
+			return false
+		}
+	}
+	return is(s.APIVersion, o.APIVersion()) && is(s.Kind, o.Kind()) && is(s.Name, o.Name()) && is(s.Namespace, o.Namespace())
+}
+
+func (s *selectorUse) unused() error {
+	var faults []error
+	for _, key := range s.order {
+		u, hint := s.uses[key], ""
+		switch {
+		case u.matched:
+			continue
+		case u.selector.Kind != "" && !s.kinds[u.selector.Kind]:
+			hint = suggest.Hint(u.selector.Kind, slices.Collect(maps.Keys(s.kinds)))
+		case u.selector.Name != "" && !s.names[u.selector.Name]:
+			hint = suggest.Hint(u.selector.Name, slices.Collect(maps.Keys(s.names)))
+		}
+		faults = append(faults, u.place.Errorf("%s matches no object: correct or remove it%s", key.selector, hint))
+	}
+	return diag.Join(faults...)
+}

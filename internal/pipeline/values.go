@@ -1,0 +1,80 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/inflate"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+// valueLayers gathers a release's values in rising precedence.
+func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sources, input Input) ([]inflate.Layer, error) {
+	var layers []inflate.Layer
+	var faults []error
+	for i, file := range spec.ValuesFiles {
+		layer, err := readValuesFile(ctx, from, file)
+		layers = append(layers, layer)
+		faults = append(faults, diag.Place{Field: fmt.Sprintf("valuesFiles[%d]", i)}.Wrap(err))
+	}
+
+	known, err := p.readLookupFiles(spec, from)
+	if err != nil {
+		return nil, diag.Join(append(faults, err)...)
+	}
+	for i, source := range spec.ValuesFrom {
+		field := fmt.Sprintf("valuesFrom[%d]", i)
+		data, found, err := findValues(source, spec.Namespace, slices.Concat(known, input.Items), input.Blind)
+		if found {
+			layers = append(layers, inflate.Layer{Name: field, Path: source.TargetPath, Text: data})
+		}
+		faults = append(faults, diag.Place{Field: field}.Wrap(err))
+	}
+
+	for _, values := range spec.Values {
+		switch values := values.(type) {
+		case string:
+			layers = append(layers, inflate.Layer{Name: "values", Text: []byte(values)})
+		case map[string]any:
+			layers = append(layers, inflate.Layer{Name: "values", Map: values})
+		}
+	}
+	return layers, diag.Join(faults...)
+}
+
+func readValuesFile(ctx context.Context, from sources, file string) (layer inflate.Layer, err error) {
+	if !strings.HasPrefix(file, "https://") && !strings.HasPrefix(file, "http://") {
+		layer.Name = file
+		layer.Text, err = from.readFile(file)
+		return layer, err
+	}
+	if parsed, err := url.Parse(file); err == nil { // the user and the query may be secret
+		layer.Name = parsed.Host + parsed.Path
+	}
+	layer.Text, err = from.Fetch(ctx, file)
+	return layer, err
+}
+
+func (p *Pipeline) readLookupFiles(spec *api.Release, from sources) ([]object.Object, error) {
+	var all []object.Object
+	var faults []error
+	for i, file := range spec.LookupFiles {
+		at := diag.Place{Field: fmt.Sprintf("lookupFiles[%d]", i)}
+		data, err := from.readFile(file)
+		if err != nil {
+			faults = append(faults, at.Wrap(err))
+			continue
+		}
+		objects, err := object.Read(data, p.Limits)
+		if err != nil {
+			faults = append(faults, at.Errorf("%s: %w", file, err))
+		}
+		all = append(all, objects...)
+	}
+	return all, diag.Join(faults...)
+}

@@ -1,0 +1,12 @@
+// Command helm-inflator turns Helm charts into plain Kubernetes resources, as a KRM function and on the command line.
+package main
+
+import (
+	"os"
+
+	"github.com/helminflator/helm-inflator/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main())
+}
