@@ -24,5 +24,7 @@ With no command, it is a KRM function for kustomize and kpt, and reads a Resourc
 	root.AddCommand(a.buildCommand())
 	root.AddCommand(a.installPluginCommand())
 	root.AddCommand(a.schemaCommand())
+	root.AddCommand(a.versionCommand())
+	addCompletion(root)
 	return root
 }
