@@ -10,6 +10,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 With no command, it is a KRM function for kustomize and kpt, and reads a ResourceList on standard input.`,
 		Example:       "  helm-inflator build examples/quickstart",
+		Version:       buildInfo().Main.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -40,11 +39,7 @@ func (a *app) versionCommand() *cobra.Command {
 }
 
 func (a *app) printVersion(format reportFormat) error {
-	build, found := debug.ReadBuildInfo()
-	if !found {
-		return errors.New("this binary holds no build information")
-	}
-	r := newVersionReport(build)
+	r := newVersionReport(buildInfo())
 	if format.isJSON {
 		return a.printJSON(r)
 	}
@@ -58,13 +53,23 @@ Go             %s %s
 	return err
 }
 
+// buildInfo is what Go recorded of the build. Other build systems may record nothing.
+func buildInfo() *debug.BuildInfo {
+	build, found := debug.ReadBuildInfo()
+	if !found {
+		build = new(debug.BuildInfo)
+	}
+	build.Main.Version = cmp.Or(build.Main.Version, "(devel)")
+	return build
+}
+
 func newVersionReport(build *debug.BuildInfo) versionReport {
 	report := versionReport{
-		Version:      cmp.Or(build.Main.Version, "(devel)"),
+		Version:      build.Main.Version,
 		Helm3:        linkedVersion(build, "helm.sh/helm/v3"),
 		Helm4:        linkedVersion(build, "helm.sh/helm/v4"),
 		KustomizeAPI: linkedVersion(build, "sigs.k8s.io/kustomize/api"),
-		Go:           build.GoVersion,
+		Go:           runtime.Version(),
 		Platform:     runtime.GOOS + "/" + runtime.GOARCH,
 	}
 	report.Kubernetes.Oldest = fmt.Sprintf("1.%d", kube.OldestMinor)
