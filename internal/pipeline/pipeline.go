@@ -4,6 +4,7 @@ package pipeline
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/helminflator/helm-inflator/api"
@@ -63,6 +64,14 @@ type Release struct {
 	// Objects are what is emitted. Their metadata is their own; what lies deeper is shared with Rendered.
 	Objects []object.Object
 
+	// Needs are the releases that come directly before this one, external ones too.
+	Needs []*Release
+	// Wave is the release's depth in needs, from 0. An external release adds no depth.
+	Wave int
+	// Random holds the fields that depend on chance or the clock, by the identities of Objects. The path metadata.name
+	// says so of an object's name, and the empty path of its presence or of the whole of it.
+	Random map[object.ID][]object.Path
+
 	parts    lifecycle.Parts
 	warnings []error
 }
@@ -70,6 +79,13 @@ type Release struct {
 // Place is where a message about the release belongs.
 func (r *Release) Place() diag.Place {
 	return diag.Place{File: r.Config.File, Release: r.Spec.ReleaseName}
+}
+
+// HasRandomIdentity reports whether one of Objects may have another name, or be missing, on the next run.
+func (r *Release) HasRandomIdentity(id object.ID) bool {
+	return slices.ContainsFunc(r.Random[id], func(path object.Path) bool {
+		return len(path) == 0 || slices.Equal(path, object.Path{"metadata", "name"})
+	})
 }
 
 func (r *Release) warn(messages ...string) {
@@ -85,6 +101,8 @@ type Pipeline struct {
 	Connect func(registry.Options) (*registry.Client, error)
 	// Progress is called as work on a release begins, and what it returns as that work ends.
 	Progress func() (end func())
+	// AlwaysProbe fills Release.Random under random: Allow too, which otherwise saves itself the second rendering.
+	AlwaysProbe bool
 
 	env       environ.Env
 	releasing chan struct{} // bounds the releases in flight, most of which wait for the network

@@ -1,0 +1,24 @@
+// Package marks names the annotations and labels that helm-inflator writes on objects. People may write them by hand
+// too, so the names never change.
+package marks
+
+import "github.com/helminflator/helm-inflator/api"
+
+// Prefix starts the key of every mark.
+const Prefix = api.Group + "/"
+
+// The annotations.
+const (
+	// Placement is compact JSON of clusters, selector, exclude and weights; or hub, for an object that stays.
+	Placement = Prefix + "placement"
+	// Release is namespace/name of the release that made the object.
+	Release = Prefix + "release"
+	// Wave is the depth of the object's release in needs, from 0.
+	Wave = Prefix + "wave"
+	// CRDs is the policy of a CRD.
+	CRDs = Prefix + "crds"
+	// Owner is the name of the config that made the object, by which kpt's next run finds and replaces it.
+	Owner = Prefix + "owner"
+	// Inputs is a hash of the inputs of the object's release, by which kpt's next run knows that it can stay.
+	Inputs = Prefix + "inputs"
+)
