@@ -22,6 +22,8 @@ type Relock struct {
 	// Dir is the folder that is being locked. A new lock goes there. Locks in and below it lose the
 	// entries that were not fetched. One above it keeps them, since other folders may need them.
 	Dir string
+	// Partial says that only some of the configs under Dir are evaluated, so that no entry may be dropped.
+	Partial bool
 	// Vendor copies all that is fetched beside its lock. A lock that has such copies always keeps them current.
 	Vendor bool
 	// Update, if set, picks the pins to resolve again: by the name of a chart, or by the URL of an archive or file.
@@ -155,7 +157,7 @@ func (c *Client) planLock(plan *LockPlan, l *lock) error {
 	maps.Copy(all, l.pins)
 	maps.Copy(all, l.used)
 	next := all
-	if isWithin(c.relock.Dir, l.dir) {
+	if !c.relock.Partial && isWithin(c.relock.Dir, l.dir) {
 		next = l.used
 	}
 	path := filepath.Join(l.dir, lockfile.Name)

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/registry"
+)
+
+// lockFlags are the flags of lock and vendor.
+type lockFlags struct {
+	kustomizeFlags
+	check, update bool
+	format        reportFormat
+}
+
+func (f *lockFlags) addTo(command *cobra.Command) {
+	f.kustomizeFlags.addTo(command)
+	f.format.addTo(command)
+	command.Flags().BoolVar(&f.check, "check", false, "write nothing, and exit with 3 if there is anything to write")
+	command.Flags().BoolVar(&f.update, "update", false, "resolve ranges and remote files again")
+}
+
+func (a *app) lockCommand() *cobra.Command {
+	var flags lockFlags
+	command := &cobra.Command{
+		Use:   "lock [PATH]",
+		Short: "Pin every chart and remote file by content",
+		Long: `Lock evaluates every kustomization and bare config under PATH, and records the version and SHA-256 of each chart,
+fetched dependency, remote values file and schema. It writes the nearest helm-inflator.lock, or a new one in PATH.
+What is pinned already stays as it is, and copies that are vendored beside the lock are kept in step.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.lock(command.Context(), pathArgument(args), flags, false)
+		},
+	}
+	flags.addTo(command)
+	return command
+}
+
+func (a *app) lock(ctx context.Context, path string, flags lockFlags, vendor bool) error {
+	name := "lock"
+	if vendor {
+		name = "vendor"
+	}
+	plan, err := a.planLock(ctx, path, flags.kustomizeFlags, registry.Relock{Vendor: vendor, Update: func(string) bool { return flags.update }})
+	if unlocked, ok := errors.AsType[unlockedError](err); ok {
+		if err = unlocked.error; flags.check && !flags.update {
+			for _, fault := range diag.Faults(err) {
+				a.say("error: %s", fault)
+			}
+			return a.outOfDate(name, path)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !flags.check {
+		if err := plan.Write(); err != nil {
+			return err
+		}
+	}
+	if err := a.printLockChanges(plan.Changes, flags.format); err != nil {
+		return err
+	}
+	if len(plan.Changes) == 0 {
+		a.say("up to date")
+	} else if flags.check {
+		if flags.update {
+			name += " --update"
+		}
+		return a.outOfDate(name, path)
+	}
+	return nil
+}
+
+func (a *app) outOfDate(command, path string) error {
+	a.say("out of date: run `helm-inflator %s`", strings.TrimSuffix(command+" "+path, " ."))
+	return errFound
+}
+
+func (a *app) printLockChanges(changes []registry.LockChange, format reportFormat) error {
+	if format.isJSON {
+		return a.printJSON(struct {
+			Changes []registry.LockChange `json:"changes"`
+		}{append([]registry.LockChange{}, changes...)})
+	}
+	var text []byte
+	for _, change := range changes {
+		switch {
+		case change.Entry == "":
+			text = fmt.Appendf(text, "%s %s\n", change.Action, change.File)
+		case change.From != "" && change.To != "":
+			text = fmt.Appendf(text, "%s: %s %s: %s -> %s\n", change.File, change.Action, change.Entry, change.From, change.To)
+		default:
+			text = fmt.Appendf(text, "%s: %s %s: %s\n", change.File, change.Action, change.Entry, change.From+change.To)
+		}
+	}
+	_, err := a.stdout.Write(text)
+	return err
+}
