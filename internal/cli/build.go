@@ -6,10 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/tree"
 )
 
 type buildFlags struct {
 	kustomizeFlags
+	treeFlags
 }
 
 func (a *app) buildCommand() *cobra.Command {
@@ -21,10 +23,14 @@ func (a *app) buildCommand() *cobra.Command {
 config files. kustomize is built in, and runs no other function or plugin without --enable-exec.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if err := flags.treeFlags.validate(command); err != nil {
+				return err
+			}
 			return a.build(command.Context(), pathArgument(args), flags)
 		},
 	}
 	flags.kustomizeFlags.addTo(command)
+	flags.treeFlags.addTo(command)
 	return command
 }
 
@@ -38,6 +44,9 @@ func (a *app) build(ctx context.Context, path string, flags buildFlags) error {
 		return err
 	}
 	a.warn(result.Warnings...)
+	if flags.output != "" {
+		return a.emitTree(path, flags.treeFlags, tree.Folder{Objects: result.Objects})
+	}
 	return a.printObjects(result.Objects)
 }
 
