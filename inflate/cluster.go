@@ -24,10 +24,14 @@ func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
 	if err != nil {
 		return cluster{}, kubeVersionField.Wrap(err)
 	}
-	if known := min(max(version.Minor, kube.OldestMinor), kube.NewestMinor); known != version.Minor {
-		r.warn("kubeVersion %s is outside the table of APIs, so the APIs of 1.%d stand in: add others with apiVersions", version.Git, known)
+	served := r.request.ServedAPIs
+	if len(served) == 0 {
+		served = kube.Capabilities(version.Minor)
+		if known := min(max(version.Minor, kube.OldestMinor), kube.NewestMinor); known != version.Minor {
+			r.warn("kubeVersion %s is outside the table of APIs, so the APIs of 1.%d stand in: add others with apiVersions", version.Git, known)
+		}
 	}
-	apis := slices.Concat(kube.Capabilities(version.Minor), extraAPIs)
+	apis := slices.Concat(served, extraAPIs)
 	for _, name := range extraAPIs {
 		// A cluster that serves a kind also serves its group/version.
 		if i := strings.LastIndex(name, "/"); i > 0 && name[i+1:] != strings.ToLower(name[i+1:]) {

@@ -32,6 +32,8 @@ type Request struct {
 	KubeVersion string
 	// APIVersions are served on top of the built-in APIs, as group/version or group/version/Kind.
 	APIVersions []string
+	// ServedAPIs, if there are any, are what a real cluster serves, and replace the built-in APIs.
+	ServedAPIs []string
 
 	HelmVersion          int
 	IsUpgrade            bool

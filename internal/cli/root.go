@@ -22,6 +22,7 @@ With no command, it is a KRM function for kustomize and kpt, and reads a Resourc
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.AddCommand(a.argocdCommand())
 	root.AddCommand(a.buildCommand())
 	root.AddCommand(a.lockCommand(), a.vendorCommand(), a.cacheCommand())
 	root.AddCommand(a.installPluginCommand())

@@ -28,6 +28,10 @@ type Config struct {
 	Root rootfs.Root
 	// PathHint follows the error for a missing file, where Dir is not the folder that a user would guess.
 	PathHint string
+	// ServedAPIs are those of the real cluster, where the host knows them.
+	ServedAPIs []string
+	// LastValues are the host's values for a release, by its ID. They beat all of the config's.
+	LastValues map[string][]inflate.Layer
 }
 
 // Input is the configs that are inflated together.

@@ -60,7 +60,7 @@ func (p *Pipeline) renderRelease(ctx context.Context, release *Release, input In
 	}
 	release.Rendered, err = p.renderOnce(ctx, release.Chart, inflate.Request{
 		ReleaseName: spec.ReleaseName, Namespace: spec.Namespace, Values: layers,
-		KubeVersion: spec.KubeVersion, APIVersions: spec.APIVersions,
+		KubeVersion: spec.KubeVersion, APIVersions: spec.APIVersions, ServedAPIs: config.ServedAPIs,
 		HelmVersion: spec.HelmVersion, IsUpgrade: spec.IsUpgrade, SkipSchemaValidation: spec.SkipSchemaValidation,
 		Fetcher: sources, Limits: p.Limits,
 	})

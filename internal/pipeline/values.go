@@ -44,7 +44,16 @@ func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sour
 			layers = append(layers, inflate.Layer{Name: "values", Map: values})
 		}
 	}
-	return layers, diag.Join(faults...)
+	return append(layers, from.config.LastValues[spec.ID()]...), diag.Join(faults...)
+}
+
+// ReadValuesFile reads a path or a URL as if the config had named it.
+func (p *Pipeline) ReadValuesFile(ctx context.Context, config *Config, file string) (inflate.Layer, error) {
+	client, err := p.Sources(config.Root)
+	if err != nil {
+		return inflate.Layer{}, err
+	}
+	return readValuesFile(ctx, sources{client, config}, file)
 }
 
 func readValuesFile(ctx context.Context, from sources, file string) (layer inflate.Layer, err error) {
