@@ -1,0 +1,29 @@
+package api_test
+
+import (
+	"fmt"
+
+	"github.com/helminflator/helm-inflator/api"
+)
+
+func ExampleParseInflator() {
+	inflator, err := api.ParseInflator(map[string]any{
+		"apiVersion": api.APIVersion,
+		"kind":       api.KindInflator,
+		"metadata":   map[string]any{"name": "platform"},
+		"spec": map[string]any{
+			"chart":     "./chart",
+			"namespace": "apps",
+			"releases":  map[string]any{"blue": nil, "green": map[string]any{"namespace": "canary"}},
+		},
+	})
+	if err != nil {
+		panic(err)
+	}
+	for _, release := range inflator.Releases {
+		fmt.Println(release.ID(), release.Chart)
+	}
+	// Output:
+	// apps/blue ./chart
+	// canary/green ./chart
+}

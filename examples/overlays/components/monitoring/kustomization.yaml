@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - patch: |
+      apiVersion: inflator.krm/v1
+      kind: HelmChartInflator
+      metadata: {name: shop}
+      spec:
+        values:
+          metrics: {enabled: true}

@@ -1,0 +1,4 @@
+apiVersion: inflator.krm/v1
+kind: Inflation
+metadata:
+  name: charts

@@ -1,0 +1,3 @@
+replicaCount: 1
+image: docker.io/nginxinc/nginx-unprivileged
+greeting: Hello
