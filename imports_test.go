@@ -18,6 +18,7 @@ var layers = [][]string{
 	{"internal/update", "internal/migrate", "internal/argocd"},
 	{"internal/diff"},
 	{"internal/audit"},
+	{"internal/survey"},
 	{"function", "internal/build"},
 	{"internal/config"},
 	{"internal/foreign"},

@@ -15,5 +15,5 @@ spec:
       containers:
         - name: shop
           image: example.com/shop:{{ .Chart.AppVersion }}
-          args: [--log-level={{ .Values.logLevel }}]
+          args: [{{ print "--log-level=" .Values.logLevel | quote }}]
           resources: {{- toYaml .Values.resources | nindent 12 }}
