@@ -1,0 +1,36 @@
+# One image is a kustomize container function, a kpt image function and Argo CD's sidecar.
+# docs/install.md shows how to build and extend it.
+
+ARG GO_IMAGE=docker.io/library/golang:1.26
+
+# Go cross-compiles, so an image for another architecture needs no emulator.
+FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETARCH
+RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH \
+    go build -trimpath -ldflags='-s -w' -o /rootfs/usr/local/bin/helm-inflator .
+
+# kustomize and kpt ask for the user "nobody" by name.
+WORKDIR /rootfs
+RUN mkdir -p etc source tmp && chmod 1777 tmp && \
+    echo 'nobody:x:65534:65534::/nonexistent:' >etc/passwd && \
+    echo 'nobody:x:65534:' >etc/group
+
+FROM scratch
+LABEL org.opencontainers.image.title="helm-inflator" \
+      org.opencontainers.image.description="Turns Helm charts into plain Kubernetes resources" \
+      org.opencontainers.image.source="https://github.com/helminflator/helm-inflator" \
+      org.opencontainers.image.licenses="Apache-2.0"
+COPY --from=build /rootfs/ /
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY LICENSE /usr/share/doc/helm-inflator/
+COPY argocd/plugin.yaml /home/argocd/cmp-server/config/
+ENV PATH=/usr/local/bin HELM_INFLATOR_CACHE=/tmp/helm-inflator
+# A config may read what is under the working folder. That must not be /, where credentials get mounted.
+WORKDIR /source
+# A number, so that Kubernetes can check runAsNonRoot.
+USER 65534:65534
+ENTRYPOINT ["/usr/local/bin/helm-inflator"]
