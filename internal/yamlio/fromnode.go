@@ -17,41 +17,59 @@ func FromNode(node *yaml.Node) (any, error) {
 	if err := (Limits{}).Check(node); err != nil {
 		return nil, err
 	}
-	return nodeValue(node, false)
+	var c converter
+	return c.value(node, false)
+}
+
+// converter follows which nodes lie in a flow collection, as kyaml writes some scalars differently there.
+type converter struct {
+	anchoredInFlow map[*yaml.Node]bool
+}
+
+// enter resolves an alias, and tells whether the result is written in flow style.
+func (c *converter) enter(node *yaml.Node, inFlow bool) (*yaml.Node, bool) {
+	if node.Kind == yaml.AliasNode {
+		node, inFlow = node.Alias, c.anchoredInFlow[node.Alias]
+	} else if inFlow && node.Anchor != "" {
+		if c.anchoredInFlow == nil {
+			c.anchoredInFlow = map[*yaml.Node]bool{}
+		}
+		c.anchoredInFlow[node] = true
+	}
+	return node, inFlow || node.Style&yaml.FlowStyle != 0
 }
 
 func dealias(node *yaml.Node) *yaml.Node {
-	if node != nil && node.Kind == yaml.AliasNode {
+	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
 	return node
 }
 
-func nodeValue(node *yaml.Node, inFlow bool) (any, error) {
-	node = dealias(node)
+func (c *converter) value(node *yaml.Node, inFlow bool) (any, error) {
 	if node == nil || node.IsZero() {
 		return nil, nil
 	}
-	inFlow = inFlow || node.Style&yaml.FlowStyle != 0
+	node, inFlow = c.enter(node, inFlow)
 	switch node.Kind {
 	case yaml.DocumentNode:
 		if len(node.Content) == 0 {
 			return nil, nil
 		}
-		return nodeValue(node.Content[0], inFlow)
+		return c.value(node.Content[0], inFlow)
 	case yaml.MappingNode:
-		return mappingValue(node, inFlow)
+		return c.mapping(node, inFlow)
 	case yaml.SequenceNode:
 		items := make([]any, len(node.Content))
 		for i, child := range node.Content {
 			var err error
-			if items[i], err = nodeValue(child, inFlow); err != nil {
+			if items[i], err = c.value(child, inFlow); err != nil {
 				return nil, err
 			}
 		}
 		return items, nil
 	}
-	if value, ok := commonScalar(node); ok {
+	if value, ok := commonScalar(node, inFlow); ok {
 		return value, nil
 	}
 	value, err := reserialise(node, inFlow)
@@ -61,7 +79,7 @@ func nodeValue(node *yaml.Node, inFlow bool) (any, error) {
 	return value, nil
 }
 
-func mappingValue(node *yaml.Node, inFlow bool) (map[string]any, error) {
+func (c *converter) mapping(node *yaml.Node, inFlow bool) (map[string]any, error) {
 	fields := make(map[string]any, len(node.Content)/2)
 	var merged *yaml.Node
 	for i := 0; i+1 < len(node.Content); i += 2 {
@@ -76,7 +94,7 @@ func mappingValue(node *yaml.Node, inFlow bool) (map[string]any, error) {
 			merged = node.Content[i+1]
 			continue
 		}
-		value, err := nodeValue(node.Content[i+1], inFlow)
+		value, err := c.value(node.Content[i+1], inFlow)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +104,7 @@ func mappingValue(node *yaml.Node, inFlow bool) (map[string]any, error) {
 		}
 	}
 	if merged != nil {
-		return fields, merge(fields, merged, inFlow)
+		return fields, c.merge(fields, merged, inFlow)
 	}
 	return fields, nil
 }
@@ -104,13 +122,13 @@ func duplicateKey(mapping *yaml.Node, index int) error {
 }
 
 // merge fills in the fields that are missing from the map, or list of maps, under a merge key.
-func merge(fields map[string]any, merged *yaml.Node, inFlow bool) error {
+func (c *converter) merge(fields map[string]any, merged *yaml.Node, inFlow bool) error {
 	sources := []*yaml.Node{merged}
 	if merged.Kind == yaml.SequenceNode {
 		sources, inFlow = merged.Content, inFlow || merged.Style&yaml.FlowStyle != 0
 	}
 	for _, source := range sources {
-		value, err := nodeValue(source, inFlow)
+		value, err := c.value(source, inFlow)
 		if err != nil {
 			return err
 		}
@@ -128,7 +146,7 @@ func merge(fields map[string]any, merged *yaml.Node, inFlow bool) error {
 }
 
 // commonScalar gives the value of the scalars that kyaml is sure to write and read back unchanged.
-func commonScalar(node *yaml.Node) (any, bool) {
+func commonScalar(node *yaml.Node, inFlow bool) (any, bool) {
 	if node.Kind != yaml.ScalarNode || node.Style&(yaml.TaggedStyle|yaml.FoldedStyle) != 0 {
 		return nil, false
 	}
@@ -143,7 +161,7 @@ func commonScalar(node *yaml.Node) (any, bool) {
 	case yaml.NodeTagBool:
 		return text == "true", text == "true" || text == "false"
 	case yaml.NodeTagNull:
-		return nil, text == "null"
+		return nil, text == "null" || text == "" && !inFlow
 	case yaml.NodeTagInt:
 		if text == "0" || !strings.HasPrefix(strings.TrimLeft(text, "+-"), "0") {
 			number, err := strconv.ParseInt(text, 10, 64)

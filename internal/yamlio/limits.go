@@ -28,6 +28,7 @@ const (
 	defaultDepth      = 1000
 	defaultAliasNodes = 1_000_000
 	bytesPerNode      = 64
+	libraryDepth      = 10_000 // Kubernetes reads nothing deeper, whatever our limit
 )
 
 func (l Limits) withDefaults() Limits {

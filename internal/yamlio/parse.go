@@ -2,6 +2,7 @@ package yamlio
 
 import (
 	"encoding/json"
+	"errors"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -30,10 +31,17 @@ const (
 
 func (l Limits) parse(text string, mode numbers) (any, error) {
 	l = l.withDefaults()
+	value, err := read(text, mode, min(l.Depth, libraryDepth))
+	if err == nil {
+		return value, nil
+	}
+	if errors.Is(err, ErrDepth) && l.Depth <= libraryDepth {
+		return nil, l.depthError()
+	}
 	if err := l.checkAliases(text); err != nil {
 		return nil, err
 	}
-	value, err := parseWithLibrary(text, mode)
+	value, err = parseWithLibrary(text, mode)
 	if err != nil {
 		return nil, asLimitError(err)
 	}
