@@ -47,11 +47,8 @@ func (a *app) emitTree(source string, flags treeFlags, folders ...tree.Folder) e
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(source); err == nil && !info.IsDir() {
-		source = filepath.Dir(source)
-	}
-	if rendered.Covers(flags.output, source) {
-		return wrongCallf("-o %s would write a kustomization into %s, which the next build would take for its source: choose another folder", flags.output, source)
+	if err := rendered.CheckPlace(flags.output, source); err != nil {
+		return wrongCallf("-o %s: %w: choose another folder", flags.output, err)
 	}
 	if flags.check {
 		return a.checkTree(rendered, flags.output)

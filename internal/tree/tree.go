@@ -72,15 +72,18 @@ func (t *Tree) add(dir string, objects []object.Object, encoded encodings) error
 	names := make([]any, len(objects))
 	seen := make(map[object.ID]bool, len(objects))
 	for i, o := range objects {
-		switch id := o.ID(); {
+		id := o.ID()
+		name := id.FileName()
+		// Built-in kinds of one name, as the two Events, share a file name as they share their storage.
+		_, taken := t.files[path.Join(dir, name)]
+		switch {
 		case id.Name == "":
 			faults = append(faults, fmt.Errorf("%s %s has only a generateName, which kustomize and Flux refuse: exclude it, or give it a name",
 				id.Kind, o.Text("metadata", "generateName")))
-		case seen[id.OrDefault()]:
+		case taken || seen[id.OrDefault()]:
 			faults = append(faults, fmt.Errorf("%s is there twice, and a tree has one file for it: remove one", id))
 		default:
 			seen[id.OrDefault()] = true
-			name := id.FileName()
 			names[i], t.files[path.Join(dir, name)] = name, encoded.yaml[identity(o)]
 		}
 	}

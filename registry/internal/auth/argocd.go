@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +36,9 @@ func fromSecrets(dir, project string, warn func(string)) ([]*entry, error) {
 			}
 			continue
 		}
+		if s.isAbsent() {
+			continue
+		}
 		owner := s.word("project")
 		if s.word("type") == "git" || owner != "" && owner != project {
 			continue
@@ -55,6 +59,12 @@ func fromSecrets(dir, project string, warn func(string)) ([]*entry, error) {
 type secret struct {
 	dir string
 	err error
+}
+
+// isAbsent reports whether the folder is what the kubelet mounts for an optional Secret that does not exist.
+func (s *secret) isAbsent() bool {
+	files, err := os.ReadDir(s.dir)
+	return err == nil && !slices.ContainsFunc(files, func(file fs.DirEntry) bool { return !strings.HasPrefix(file.Name(), "..") })
 }
 
 func (s *secret) entry() *entry {

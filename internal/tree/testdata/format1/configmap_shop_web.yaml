@@ -1,0 +1,7 @@
+apiVersion: v1
+data:
+  value: "1"
+kind: ConfigMap
+metadata:
+  name: web
+  namespace: shop
