@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/unread"
 )
 
 // helm is what differs between the major versions of Helm.
@@ -34,9 +36,10 @@ type outline struct {
 	schema                       []byte
 	dependencies                 []dependency
 	subcharts                    []*outline
+	sources                      func() (templates, files []unread.File)
 }
 
-type dependency struct{ name, alias string }
+type dependency struct{ name, alias, condition string }
 
 func helmOf(version int) (helm, error) {
 	switch version {

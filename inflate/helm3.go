@@ -8,6 +8,8 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
+
+	"github.com/helminflator/helm-inflator/internal/unread"
 )
 
 // helm3Version is .Capabilities.HelmVersion, which Helm itself learns only from the linker. A test holds it to go.mod.
@@ -40,8 +42,9 @@ type chart3 struct{ *helmchart.Chart }
 func (c chart3) outline() *outline {
 	about := c.Metadata
 	o := &outline{name: about.Name, chartType: about.Type, kubeVersion: about.KubeVersion, deprecated: about.Deprecated, values: c.Values, schema: c.Schema}
+	o.sources = sourcesOf(c.Templates, c.Files, func(f *helmchart.File) unread.File { return unread.File{Name: f.Name, Data: f.Data} })
 	for _, d := range about.Dependencies {
-		o.dependencies = append(o.dependencies, dependency{d.Name, d.Alias})
+		o.dependencies = append(o.dependencies, dependency{d.Name, d.Alias, d.Condition})
 	}
 	for _, subchart := range c.Dependencies() {
 		o.subcharts = append(o.subcharts, chart3{subchart}.outline())

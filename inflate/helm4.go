@@ -12,6 +12,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/helminflator/helm-inflator/internal/unread"
 )
 
 // helm4Version is to Helm 4 what helm3Version is to Helm 3.
@@ -46,8 +48,9 @@ type chart4 struct{ *helmchart.Chart }
 func (c chart4) outline() *outline {
 	about := c.Metadata
 	o := &outline{name: about.Name, chartType: about.Type, kubeVersion: about.KubeVersion, deprecated: about.Deprecated, values: c.Values, schema: c.Schema}
+	o.sources = sourcesOf(c.Templates, c.Files, func(f *common.File) unread.File { return unread.File{Name: f.Name, Data: f.Data} })
 	for _, d := range about.Dependencies {
-		o.dependencies = append(o.dependencies, dependency{d.Name, d.Alias})
+		o.dependencies = append(o.dependencies, dependency{d.Name, d.Alias, d.Condition})
 	}
 	for _, subchart := range c.Dependencies() {
 		o.subcharts = append(o.subcharts, chart4{subchart}.outline())

@@ -9,6 +9,7 @@ import (
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/unread"
 )
 
 // File is one file of a chart, named from the chart's folder with forward slashes.
@@ -56,6 +57,8 @@ type Result struct {
 
 	// Values are the layers of the request merged, without the chart's defaults.
 	Values map[string]any
+	// Unread are those of Values that the chart certainly never reads.
+	Unread []unread.Value
 	// Size counts the bytes of YAML that the objects were read from.
 	Size     int64
 	Warnings []string
@@ -93,7 +96,8 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 	if err != nil {
 		return diag.Place{Field: "chart"}.Wrap(err)
 	}
-	if r.result.Values, err = r.mergeLayers(chart.outline()); err != nil {
+	whole := chart.outline()
+	if r.result.Values, err = r.mergeLayers(whole); err != nil {
 		return err
 	}
 	if err := chart.enableDependencies(r.result.Values); err != nil {
@@ -123,5 +127,6 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 	if err != nil {
 		return templateError(err)
 	}
+	r.result.Unread = r.findUnread(whole, chart, cluster, rendered)
 	return r.readManifests(rendered)
 }

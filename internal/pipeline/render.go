@@ -68,6 +68,9 @@ func (p *Pipeline) renderRelease(ctx context.Context, release *Release, input In
 		return err
 	}
 	release.warn(release.Rendered.Warnings...)
+	for _, value := range release.Rendered.Unread {
+		release.warnings = append(release.warnings, release.Place().At("values").Wrap(value))
+	}
 	return nil
 }
 

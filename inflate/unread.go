@@ -1,0 +1,39 @@
+package inflate
+
+import "github.com/helminflator/helm-inflator/internal/unread"
+
+// findUnread takes the outline from before the dependencies were enabled, since values for a subchart that is
+// switched off are no mistake.
+func (r *rendering) findUnread(whole *outline, c chart, cluster cluster, output map[string]string) []unread.Value {
+	with := func(values map[string]any) (map[string]string, error) {
+		_, render, err := c.prepare(r.request, values, cluster)
+		if err != nil {
+			return nil, err
+		}
+		return render()
+	}
+	return unread.Find(whole.forUnread(), r.result.Values, unread.Rendering{Output: output, With: with})
+}
+
+func (o *outline) forUnread() *unread.Chart {
+	c := &unread.Chart{Name: o.name, Defaults: o.values, Sources: o.sources}
+	for _, d := range o.dependencies {
+		c.Dependencies = append(c.Dependencies, unread.Dependency{Name: d.name, Alias: d.alias, Condition: d.condition})
+	}
+	for _, subchart := range o.subcharts {
+		c.Subcharts = append(c.Subcharts, subchart.forUnread())
+	}
+	return c
+}
+
+// sourcesOf returns an outline's sources from one Helm version's files.
+func sourcesOf[F any](templates, files []F, convert func(F) unread.File) func() (_, _ []unread.File) {
+	all := func(from []F) []unread.File {
+		converted := make([]unread.File, len(from))
+		for i, file := range from {
+			converted[i] = convert(file)
+		}
+		return converted
+	}
+	return func() (_, _ []unread.File) { return all(templates), all(files) }
+}
