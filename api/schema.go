@@ -17,9 +17,14 @@ func Schema() ([]byte, error) {
 	spec.Properties["releases"].Description = "Several releases, by name. The other fields of spec are then their defaults."
 	inflator.Properties["spec"] = spec
 
+	propagation := strict.SchemaOf[propagationDocument]()
+	propagation.Required = []string{"spec"}
+	propagation.Properties["spec"].Required = []string{"to"}
+
 	kinds := map[string]*strict.Schema{
-		KindInflator:  inflator,
-		KindInflation: strict.SchemaOf[inflationDocument](),
+		KindInflator:    inflator,
+		KindInflation:   strict.SchemaOf[inflationDocument](),
+		KindPropagation: propagation,
 	}
 
 	names := slices.Sorted(maps.Keys(kinds))

@@ -59,6 +59,7 @@ func (r *Release) check(at string, unread error) error {
 	}
 	c.checkSelectors("include", r.Include)
 	c.checkSelectors("exclude", r.Exclude)
+	r.checkPlacement(c)
 	if path.IsAbs(r.OutputPath) || strings.Contains(r.OutputPath, `\`) {
 		c.fail("outputPath", "must be relative to the config, with forward slashes")
 	}
@@ -83,8 +84,12 @@ func (r *Release) checkNames(c *checker) {
 	if r.ReleaseName != "" && (len(r.ReleaseName) > longestReleaseName || validation.IsDNS1123Subdomain(r.ReleaseName) != nil) {
 		c.fail("releaseName", "%q is no Helm release name: set releaseName to at most %d lower-case letters, digits, dashes and dots", r.ReleaseName, longestReleaseName)
 	}
-	if r.Namespace != "" && validation.IsDNS1123Label(r.Namespace) != nil {
-		c.fail("namespace", "%q is no namespace name: use at most 63 lower-case letters, digits and dashes", r.Namespace)
+	c.checkNamespace("namespace", r.Namespace)
+}
+
+func (c *checker) checkNamespace(field, name string) {
+	if name != "" && validation.IsDNS1123Label(name) != nil {
+		c.fail(field, "%q is no namespace name: use at most 63 lower-case letters, digits and dashes", name)
 	}
 }
 
