@@ -48,13 +48,17 @@ func TestLimitsAreExact(t *testing.T) {
 
 func TestBombsAreRefusedUnexpanded(t *testing.T) {
 	hugeString := "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 900) + "]\n"
+	onlyYAML11 := hugeString + "--- @"
+	if yaml.Unmarshal([]byte(onlyYAML11), new(yaml.Node)) == nil {
+		t.Error("kyaml was meant to refuse this one")
+	}
 	for name, test := range map[string]struct {
 		text string
 		want error
 	}{
 		"laughs":          {billionLaughs(), ErrAliases},
 		"huge string":     {hugeString, ErrAliases},
-		"only YAML 1.1":   {hugeString + "---\n@", ErrAliases},
+		"only YAML 1.1":   {onlyYAML11, ErrAliases},
 		"brackets":        {nested(1 << 20), ErrDepth},
 		"dashes":          {strings.Repeat("- ", 1<<20), ErrDepth},
 		"tagged brackets": {"!!seq " + nested(1<<20), ErrDepth},

@@ -39,7 +39,7 @@ func throughJSON(t failer, value any) any {
 func differsOnPurpose(value any) bool {
 	switch value := value.(type) {
 	case string:
-		return value == "<<" || strings.HasPrefix(value, "\n") || strings.ContainsAny(value, "\u0085\u2028\u2029\ufeff") ||
+		return value == "<<" || strings.ContainsAny(value, "\u0085\u2028\u2029\ufeff") ||
 			strings.HasPrefix(strings.ReplaceAll(value, "_", ""), "0o-") || strings.HasPrefix(strings.ReplaceAll(value, "_", ""), "0o+")
 	case []any:
 		return slices.ContainsFunc(value, differsOnPurpose)
@@ -127,7 +127,7 @@ func TestWriterReadsBack(t *testing.T) {
 
 func TestWriterQuotesWhatTheLibraryWouldLose(t *testing.T) {
 	for text, want := range map[string]string{
-		"<<": `"<<"`, "0o-1": `"0o-1"`, "\nx\n": `"\nx\n"`, "a\u2028b": `"a\Lb"`, "a\u0085b": `"a\Nb"`, "\x7f": `"\x7F"`, "\ufeffa": `"\uFEFFa"`,
+		"<<": `"<<"`, "0o-1": `"0o-1"`, "a\u2028b": `"a\Lb"`, "a\u0085b": `"a\Nb"`, "\x7f": `"\x7F"`, "\ufeffa": `"\uFEFFa"`,
 	} {
 		if got := mustAppend(t, []any{text}); got != "- "+want+"\n" {
 			t.Errorf("%q: got %q, want %s", text, got, want)

@@ -35,8 +35,7 @@ func styleOf(text string) (string, yaml.Style) {
 		case '#':
 			hasIndicator = hasIndicator || i > 0 && text[i-1] == ' '
 		case '\n':
-			// The encoder in released kustomize and kpt drops the first line of a block scalar if it is empty.
-			if i == 0 || text[i-1] == ' ' {
+			if i > 0 && text[i-1] == ' ' {
 				return validUTF8(text), yaml.DoubleQuotedStyle
 			}
 			multiline = true
@@ -168,12 +167,12 @@ func (w *writer) fold(text []byte, style yaml.Style, indent int) {
 
 func (w *writer) literal(text string, indent int) {
 	w.out = append(w.out, '|')
-	if text[0] == ' ' {
+	if text[0] == ' ' || text[0] == '\n' {
 		w.out = append(w.out, '0'+indentStep)
 	}
 	if !strings.HasSuffix(text, "\n") {
 		w.out = append(w.out, '-')
-	} else if strings.HasSuffix(text, "\n\n") {
+	} else if text == "\n" || strings.HasSuffix(text, "\n\n") {
 		w.out = append(w.out, '+')
 	}
 	w.endLine()
