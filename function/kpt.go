@@ -2,6 +2,7 @@ package function
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/helminflator/helm-inflator/api"
@@ -48,14 +49,17 @@ func (s *session) underKpt(ctx context.Context, r *request) (*response, error) {
 		return nil, err
 	}
 	var input pipeline.Input
-	replaced := map[ownerKey]bool{}
+	replaced, ownedFiles := map[ownerKey]bool{}, map[string]bool{}
 	for _, o := range owners {
 		input.Configs = append(input.Configs, o.Config)
 		replaced[ownerKey{pkg.subpackageOf(o.file), o.Name}] = true
+		if o.Dialect.OwnsOutputPath {
+			ownedFiles[path.Join(path.Dir(o.file), o.Releases[0].OutputPath)] = true
+		}
 	}
 	var previous, others []item
 	for _, i := range r.items {
-		if replaced[ownerKey{pkg.subpackageOf(pkg.fileOf(i.Object)), i.Annotation(ownerMark)}] {
+		if replaced[ownerKey{pkg.subpackageOf(pkg.fileOf(i.Object)), i.Annotation(ownerMark)}] || ownedFiles[pkg.fileOf(i.Object)] {
 			previous = append(previous, i)
 		} else {
 			others = append(others, i)
@@ -76,11 +80,15 @@ func (s *session) underKpt(ctx context.Context, r *request) (*response, error) {
 func (p *kptPackage) owners(r *request) ([]owner, error) {
 	if !r.config.Is(api.Group, api.KindInflation) {
 		file := p.configFile(r)
-		parsed, err := config.Parse(r.config, p.originOf(file))
+		configs, err := config.ParseFunction(r.config, p.originOf(file))
 		if err != nil {
 			return nil, err
 		}
-		return []owner{{parsed, file}}, p.checkNameIsFree(parsed.Name, file, r.items)
+		owners := make([]owner, len(configs))
+		for i, parsed := range configs {
+			owners[i] = owner{parsed, file}
+		}
+		return owners, p.checkNameIsFree(configs[0].Name, file, r.items)
 	}
 	var owners []owner
 	faults := []error{p.originOf(p.configFile(r)).Place(r.config).Wrap(api.CheckInflation(r.config))}

@@ -87,7 +87,7 @@ func (p *kptPackage) configFile(r *request) string {
 }
 
 func (p *kptPackage) originOf(file string) config.Origin {
-	origin := config.Origin{File: file, Dir: p.dir, Root: p.root}
+	origin := config.Origin{File: file, PackageFile: file, Dir: p.dir, Root: p.root}
 	// kpt fn eval does not tell where the package is. It is the working folder if the config is found there.
 	if onDisk := filepath.Join(p.dir, filepath.FromSlash(file)); file != "" && (p.onDisk || exists(onDisk)) {
 		origin.Dir = filepath.Dir(onDisk)

@@ -20,6 +20,9 @@ type cluster struct {
 }
 
 func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
+	if r.request.Clusterless {
+		return assumedCluster(r.request)
+	}
 	version, err := kube.ParseVersion(cmp.Or(r.request.KubeVersion, kube.DefaultVersion))
 	if err != nil {
 		return cluster{}, kubeVersionField.Wrap(err)

@@ -35,6 +35,8 @@ type Request struct {
 	APIVersions []string
 	// ServedAPIs, if there are any, are what a real cluster serves, and replace the built-in APIs.
 	ServedAPIs []string
+	// Clusterless gives the capabilities of helm template, to which ServedAPIs only add.
+	Clusterless bool
 
 	HelmVersion          int
 	IsUpgrade            bool

@@ -41,7 +41,9 @@ func (a *adjuster) adjust(config *pipeline.Config) error {
 
 func (a *adjuster) adjustRelease(config *pipeline.Config, release *api.Release) error {
 	release.KubeVersion = cmp.Or(release.KubeVersion, a.kubeVersion)
-	release.Namespace = cmp.Or(release.Namespace, a.namespace)
+	if !config.Dialect.AsWritten { // Argo CD's own kustomize never tells a chart the destination
+		release.Namespace = cmp.Or(release.Namespace, a.namespace)
+	}
 	if err := release.Validate(); err != nil {
 		return fmt.Errorf("with the Application's destination: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/config"
 	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
@@ -36,15 +37,21 @@ func HoldsConfig(data []byte, bounds limits.Limits) bool {
 	if decoded, err := text.Decode(data); err == nil {
 		data = decoded
 	}
-	if !bytes.Contains(data, []byte(api.Group+"/")) {
+	names := func(group string) bool { return bytes.Contains(data, []byte(group)) }
+	if !names(api.Group+"/") && !slices.ContainsFunc(foreign.Groups, names) {
 		return false
 	}
 	documents, err := config.Documents(data, bounds)
-	return err != nil || slices.ContainsFunc(documents, isOurs)
+	return err != nil && names(api.Group+"/") || slices.ContainsFunc(documents, isOurs)
 }
 
+// isOurs reports whether a document is a config that we run: one of our kinds, or another Helm function's.
 func isOurs(document *yaml.Node) bool {
-	return document.Kind == yaml.MappingNode && config.IsOurs(object.Object{"apiVersion": yaml.NewRNode(document).GetApiVersion()})
+	if document.Kind != yaml.MappingNode {
+		return false
+	}
+	head := foreign.HeadOf(document)
+	return config.IsOurs(head) || foreign.IsFunction(head)
 }
 
 // bareFolder builds the files of a folder that hold configs. The others are mostly values files.
@@ -121,7 +128,9 @@ func (s *session) bareFiles(files []string) error {
 
 func (s *session) readBareFile(file string, input *pipeline.Input) error {
 	data, err := s.root.ReadFile(s.root.Dir(), file)
-	if err != nil {
+	if unsaved, found := s.Unsaved[file]; found {
+		data = unsaved
+	} else if err != nil {
 		return err
 	}
 	documents, err := config.Documents(data, s.Pipeline.Limits)
@@ -155,9 +164,9 @@ func (s *session) readBareDocument(document *yaml.Node, at config.Origin, input 
 	if o.Kind() == api.KindInflation { // bare configs are inflated together anyway
 		return api.CheckInflation(o)
 	}
-	parsed, err := config.Parse(o, at)
+	configs, err := config.ParseFunction(o, at)
 	if err == nil {
-		input.Configs = append(input.Configs, parsed)
+		input.Configs = append(input.Configs, configs...)
 	}
 	return err
 }

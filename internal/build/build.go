@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
@@ -33,6 +34,11 @@ type Builder struct {
 	LoadAnywhere bool
 	// NoGit refuses the remote bases that kustomize would run git for.
 	NoGit bool
+	// HelmKubeVersion and HelmAPIVersions count for the entries of helmCharts that name none.
+	HelmKubeVersion string
+	HelmAPIVersions []string
+	// Unsaved holds, by absolute path, the kustomizations and configs that are to be read in place of those on disk.
+	Unsaved map[string][]byte
 
 	// Adjust, if set, may change each config before it is inflated. It may replace a release's lists and maps,
 	// but not change them in place.
@@ -53,6 +59,20 @@ type Result struct {
 type Source struct {
 	Release *pipeline.Release
 	ID      object.ID
+}
+
+// BuildUnsaved builds a kustomization or files of configs, which may exist only in Unsaved. The root is that of dir.
+func (b Builder) BuildUnsaved(ctx context.Context, dir string, files ...string) (*Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := &session{Builder: b, ctx: ctx, result: Result{Sources: map[object.ID]Source{}}}
+	if err := s.findRoot(dir); err != nil {
+		return nil, err
+	}
+	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(files[0])) {
+		return &s.result, s.kustomize(filepath.Dir(files[0]))
+	}
+	return &s.result, s.bareFiles(files)
 }
 
 // Build builds a folder with a kustomization, a folder of bare configs, or one file of them.

@@ -32,6 +32,13 @@ func (f *fileSystem) CleanedAbs(path string) (filesys.ConfirmedDir, string, erro
 		f.entering = ""
 		return filesys.ConfirmedDir(path), "", nil
 	}
+	if _, found := f.Unsaved[path]; found {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
+	if _, found := f.Unsaved[filepath.Join(path, virtualKustomization)]; found {
+		f.entering = path
+		return filesys.ConfirmedDir(path), "", nil
+	}
 	if err := f.confine(path); err != nil {
 		return "", "", err
 	}
@@ -59,6 +66,9 @@ func (f *fileSystem) ReadFile(path string) ([]byte, error) {
 }
 
 func (f *fileSystem) readDisk(path string) ([]byte, error) {
+	if data, found := f.Unsaved[path]; found {
+		return data, nil
+	}
 	if err := f.confine(path); err != nil {
 		return nil, err
 	}

@@ -12,21 +12,24 @@ import (
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
-// generator runs one of our configs that is listed under generators.
+// generator runs one of our configs that is listed under generators, or a chart that kustomize would have run helm for.
 type generator struct {
-	resmap.GeneratorPlugin
 	*kustomizer
-	output func() (*pipeline.Output, error)
+	isBuiltin bool
+	output    func() (*pipeline.Output, error)
 }
 
 // Config starts the work. kustomize configures all generators of a kustomization before it runs the first,
 // so they work side by side.
 func (g *generator) Config(helpers *resmap.PluginHelpers, pluginConfig []byte) error {
-	c := g.callOf(pluginConfig)
-	if c == nil {
-		return g.GeneratorPlugin.Config(helpers, pluginConfig)
+	var input pipeline.Input
+	var err error
+	if c := g.callOf(pluginConfig); c != nil {
+		input, err = g.inputOf(c, nil)
+	} else {
+		g.isBuiltin = true
+		input, err = g.builtinInput(helpers.Loader(), pluginConfig)
 	}
-	input, err := g.inputOf(c, nil)
 	if err != nil {
 		return g.fail(err)
 	}
@@ -36,17 +39,16 @@ func (g *generator) Config(helpers *resmap.PluginHelpers, pluginConfig []byte) e
 }
 
 func (g *generator) Generate() (resmap.ResMap, error) {
-	if g.output == nil {
-		return g.GeneratorPlugin.Generate()
-	}
 	output, err := g.output()
 	if err != nil {
 		return nil, g.fail(err)
 	}
 	generated := resmap.New()
 	for _, r := range g.resourcesOf(output) {
-		if err := applyGeneratorOptions(r); err != nil {
-			return nil, err
+		if !g.isBuiltin {
+			if err := applyGeneratorOptions(r); err != nil {
+				return nil, err
+			}
 		}
 		if err := generated.Append(r); err != nil {
 			return nil, err

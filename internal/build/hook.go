@@ -39,9 +39,9 @@ var (
 )
 
 var installHooks = sync.OnceFunc(func() {
-	builtinGenerator, builtinTransformer := generatorFactories[helmChartKey], transformerFactories[valueAddKey]
+	builtinTransformer := transformerFactories[valueAddKey]
 	generatorFactories[helmChartKey] = func() resmap.GeneratorPlugin {
-		return &generator{GeneratorPlugin: builtinGenerator(), kustomizer: current.Load()}
+		return &generator{kustomizer: current.Load()}
 	}
 	transformerFactories[valueAddKey] = func() resmap.TransformerPlugin {
 		return &transformer{TransformerPlugin: builtinTransformer(), kustomizer: current.Load()}

@@ -95,7 +95,9 @@ func (l listing) rewriteEntry(entry, standIn string) (string, error) {
 	if !filepath.IsAbs(entry) {
 		path = filepath.Join(l.dir, entry)
 	}
-	path, _ = rootfs.Real(path)
+	if _, unsaved := l.Unsaved[path]; !unsaved {
+		path, _ = rootfs.Real(path)
+	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() || err != nil && isRemote(entry) {
 		return l.wrapKustomization(entry, standIn)
 	}

@@ -97,7 +97,7 @@ func (t *transformer) checkAllInflated(resources resourceSet) error {
 func (t *transformer) replaceBuiltConfigs(resources resourceSet, by listing, standIn string) error {
 	var faults []error
 	for _, r := range resources.Resources() {
-		if config.IsOurs(typeOf(r)) {
+		if isOurs(r.YNode()) {
 			faults = append(faults, replaceBuiltConfig(r, by, standIn))
 		}
 	}

@@ -9,8 +9,10 @@ import (
 
 // kustomizeFlags are the flags of every command that builds a kustomization. They keep kustomize's names.
 type kustomizeFlags struct {
-	enableExec     bool
-	loadRestrictor string
+	enableExec      bool
+	loadRestrictor  string
+	helmKubeVersion string
+	helmAPIVersions []string
 }
 
 const (
@@ -23,6 +25,11 @@ func (f *kustomizeFlags) addTo(command *cobra.Command) {
 	flags.BoolVar(&f.enableExec, "enable-exec", false, "let kustomize run other functions and plugins, which can do anything")
 	flags.StringVar(&f.loadRestrictor, "load-restrictor", loadRootOnly, loadAnywhere+" lets a kustomization read files outside its folder")
 	flags.Bool("enable-alpha-plugins", false, "accepted as kustomize takes it; has no effect")
+	flags.StringVar(&f.helmKubeVersion, "helm-kube-version", "", "the Kubernetes version for the helmCharts that name none")
+	flags.StringArrayVar(&f.helmAPIVersions, "helm-api-versions", nil, "more APIs for the helmCharts that name none")
+	flags.Bool("enable-helm", false, "accepted as kustomize takes it; helmCharts are always inflated")
+	flags.String("helm-command", "", "accepted as kustomize takes it; no helm program is run")
+	flags.Bool("helm-debug", false, "accepted as kustomize takes it; has no effect")
 }
 
 // builder returns a Builder with a Pipeline of its own.
@@ -38,6 +45,7 @@ func (a *app) builder(flags kustomizeFlags) (build.Builder, error) {
 	return build.Builder{
 		Pipeline: inflator, Dir: a.dir, Root: a.env.Root(),
 		EnableExec: flags.enableExec, LoadAnywhere: flags.loadRestrictor == loadAnywhere,
+		HelmKubeVersion: flags.helmKubeVersion, HelmAPIVersions: flags.helmAPIVersions,
 	}, nil
 }
 

@@ -34,8 +34,10 @@ func DescribesReleases(o object.Object) bool {
 type Origin struct {
 	// File names the config in messages. It is empty where the host does not tell.
 	File string
-	Dir  string
-	Root rootfs.Root
+	// PackageFile is the same from the top of a kpt package, and empty elsewhere.
+	PackageFile string
+	Dir         string
+	Root        rootfs.Root
 }
 
 // Place returns where a message about the config o belongs.
@@ -59,8 +61,8 @@ func Parse(o object.Object, at Origin) (*pipeline.Config, error) {
 // those of the configs among the items.
 func Input(function object.Object, items []object.Object, at Origin) (pipeline.Input, error) {
 	if !function.Is(api.Group, api.KindInflation) {
-		parsed, err := Parse(function, at)
-		return pipeline.Input{Configs: []*pipeline.Config{parsed}, Items: items}, err
+		configs, err := ParseFunction(function, at)
+		return pipeline.Input{Configs: configs, Items: items}, err
 	}
 	input := pipeline.Input{Items: items}
 	faults := []error{at.Place(function).Wrap(api.CheckInflation(function))}

@@ -13,6 +13,9 @@ import (
 // so that output does not move with our releases.
 const DefaultVersion = "v1.34.0"
 
+// ClusterlessVersion is the cluster that the Helm 3 which we link assumes under helm template. A test holds it to Helm.
+const ClusterlessVersion = "v1.37.0"
+
 // The minor versions of Kubernetes 1 that the table covers.
 const (
 	OldestMinor = 21

@@ -26,7 +26,9 @@ func clean(releases []*Release, input Input) error {
 			own := make([]object.Object, len(rendered))
 			for i, o := range rendered {
 				own[i] = o.WithOwnMetadata()
-				kinds.Place(own[i], release.Spec.Namespace)
+				if !release.Config.Dialect.AsWritten {
+					kinds.Place(own[i], release.Spec.Namespace)
+				}
 			}
 			return selectors.filter(release, own)
 		}

@@ -28,6 +28,7 @@ type Config struct {
 	Root rootfs.Root
 	// PathHint follows the error for a missing file, where Dir is not the folder that a user would guess.
 	PathHint string
+	Dialect  Dialect
 	// ServedAPIs are those of the real cluster, where the host knows them.
 	ServedAPIs []string
 	// LastValues are the host's values for a release, by its ID. They beat all of the config's.
@@ -157,6 +158,9 @@ func (p *Pipeline) Run(ctx context.Context, input Input) (*Output, error) {
 		return nil, err
 	}
 	if err := clean(releases, input); err != nil {
+		return nil, err
+	}
+	if err := finishDialects(releases, input); err != nil {
 		return nil, err
 	}
 	if err := emitOnce(releases); err != nil {

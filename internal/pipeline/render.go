@@ -48,7 +48,7 @@ func (p *Pipeline) renderAll(ctx context.Context, releases []*Release, input Inp
 
 func (p *Pipeline) renderRelease(ctx context.Context, release *Release, input Input) error {
 	spec, config := &release.Spec, release.Config
-	client, err := p.Sources(config.Root)
+	client, err := p.sourcesFor(release, input)
 	if err != nil {
 		return err
 	}
@@ -58,11 +58,14 @@ func (p *Pipeline) renderRelease(ctx context.Context, release *Release, input In
 	if err := diag.Join(sources.hint(err), valuesErr); err != nil {
 		return err
 	}
+	if layers, err = overDialectValues(ctx, release, sources, layers); err != nil {
+		return err
+	}
 	release.Rendered, err = p.renderOnce(ctx, release.Chart, inflate.Request{
 		ReleaseName: spec.ReleaseName, Namespace: spec.Namespace, Values: layers,
 		KubeVersion: spec.KubeVersion, APIVersions: spec.APIVersions, ServedAPIs: config.ServedAPIs,
 		HelmVersion: spec.HelmVersion, IsUpgrade: spec.IsUpgrade, SkipSchemaValidation: spec.SkipSchemaValidation,
-		Fetcher: sources, Limits: p.Limits,
+		Clusterless: config.Dialect.Clusterless, Fetcher: sources, Limits: p.Limits,
 	})
 	if err != nil {
 		return err

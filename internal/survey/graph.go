@@ -13,8 +13,8 @@ import (
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/limits"
-	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 	"github.com/helminflator/helm-inflator/internal/text"
 )
@@ -57,7 +57,8 @@ func (g *graph) visit(dir string) *kustomization {
 	}
 	k.isComponent = parsed.Kind == types.ComponentKind
 	//nolint:staticcheck // the deprecated fields still build
-	k.inflates = len(parsed.HelmCharts)+len(parsed.HelmChartInflationGenerator) > 0 || bytes.Contains(data, []byte(api.APIVersion))
+	k.inflates = len(parsed.HelmCharts)+len(parsed.HelmChartInflationGenerator) > 0 || bytes.Contains(data, []byte(api.APIVersion)) ||
+		bytes.Contains(data, []byte(foreign.KustomizeKind))
 	//nolint:staticcheck // as above
 	for _, entry := range slices.Concat(parsed.Resources, parsed.Bases, parsed.Components, parsed.Generators, parsed.Transformers, parsed.Validators) {
 		k.inflates = g.follow(dir, entry) || k.inflates
@@ -80,7 +81,7 @@ func (g *graph) follow(dir, entry string) bool {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		g.listed[path] = true
 		data, err := g.root.ReadFile(dir, path)
-		return err != nil || build.HoldsConfig(data, g.limits)
+		return err != nil || build.HoldsConfig(data, g.limits) || bytes.Contains(data, []byte(foreign.KustomizeKind))
 	}
 	k := g.visit(path)
 	if k != nil && !k.visiting { // a cycle is left unlisted, so that it is built and reported
@@ -118,7 +119,7 @@ func (g *graph) holdsRelease(file string) bool {
 	}
 	documents, err := config.Documents(data, g.limits)
 	return err != nil || slices.ContainsFunc(documents, func(document *yaml.Node) bool {
-		node := yaml.NewRNode(document)
-		return document.Kind == yaml.MappingNode && config.DescribesReleases(object.Object{"apiVersion": node.GetApiVersion(), "kind": node.GetKind()})
+		head := foreign.HeadOf(document)
+		return config.DescribesReleases(head) || foreign.IsFunction(head)
 	})
 }
