@@ -3,6 +3,7 @@ package yamlio
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -118,6 +119,10 @@ func (w *writer) separate(at place) {
 func (w *writer) endLine() {
 	w.out = append(w.out, '\n')
 	w.lineStart = len(w.out)
+	// Left to append, a large buffer grows by a quarter at a time and is copied five times over.
+	if spare := cap(w.out) - len(w.out); spare < len(w.out)/16 {
+		w.out = slices.Grow(w.out, len(w.out))
+	}
 }
 
 func (w *writer) indent(width int) {
