@@ -39,6 +39,7 @@ race: test-tools
 
 e2e: e2e-tools
 	go test -vet=off -tags e2e -count=1 -timeout=30m $(TESTFLAGS) ./e2e
+	SHARED="$(realpath $(SHARED))" go test -vet=off -tags e2e -count=1 -run RealCharts $(TESTFLAGS) ./internal/yamlio
 
 conformance: build test-tools
 	scripts/conformance "$(SHARED)" $(BINARY)
