@@ -120,7 +120,7 @@ func digestMismatch(request Request, ref reference.Reference, got string) error 
 
 // open reads the name and version of an archive, and leaves the rest packed until it is needed.
 func (c *Client) open(ref reference.Reference, archive []byte, archiveDigest string) (*Chart, error) {
-	metadata, err := chartfs.Peek(archive, c.limits)
+	metadata, err := chartfs.Peek(archive, &chartfs.Budget{Limits: c.limits})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}

@@ -71,8 +71,7 @@ func (c *Client) note(l *lock, key lockfile.Key, got remote.Download, signatures
 	if c.relock == nil {
 		return nil
 	}
-	for _, known := range l.pins.Keys() {
-		pin := l.pins[known]
+	for known, pin := range l.pins {
 		byVersion := key.URL == "" && !strings.Contains(key.Requested+known.Requested, "@")
 		if byVersion && known.Repo == key.Repo && known.Chart == key.Chart && pin.Version == got.Version && pin.Digest != got.Digest {
 			return changedError(l, known, pin, got.Pin)

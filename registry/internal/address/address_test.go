@@ -46,7 +46,7 @@ func TestScrub(t *testing.T) {
 }
 
 func FuzzURL(f *testing.F) {
-	for _, seed := range []string{"https://h.example/a/../b/?q=1#f", "oci://[::1]:5000/a@sha256:0", "git@h.example:a/b.git//c?ref=d", "http://h.example:80/%2e/a%2Fb", "h.example/a"} {
+	for _, seed := range []string{"https://h.example/a/../b/?q=1#f", "oci://[::1]:5000/a@sha256:0", "git@h.example:a/b.git//c?ref=d", "http://h.example:80/%2e/a%2Fb", "h.example/a", "oci://::"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

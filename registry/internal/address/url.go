@@ -47,6 +47,9 @@ func From(parsed *url.URL) (URL, error) {
 	u := *parsed.ResolveReference(&url.URL{})
 	u.User, u.Fragment, u.RawFragment, u.ForceQuery = nil, "", "", false
 	u.Host = strings.ToLower(u.Host)
+	if strings.Count(u.Host, ":") > 1 && !strings.HasPrefix(u.Host, "[") {
+		return URL{}, fmt.Errorf("%q is not a host and port", u.Host)
+	}
 	if port := u.Port(); port == "" || port == defaultPorts[u.Scheme] {
 		u.Host = strings.TrimSuffix(u.Host, ":"+port)
 	}

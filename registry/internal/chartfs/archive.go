@@ -28,9 +28,9 @@ func Unpack(archive []byte, budget *Budget) ([]File, error) {
 }
 
 // Peek returns the Chart.yaml of a packed chart, and unpacks no further. `helm package` puts that file first.
-func Peek(archive []byte, bounds limits.Limits) (Metadata, error) {
+func Peek(archive []byte, budget *Budget) (Metadata, error) {
 	var files []File
-	err := eachEntry(archive, &Budget{Limits: bounds}, func(name string, size int64, content io.Reader) (bool, error) {
+	err := eachEntry(archive, budget, func(name string, size int64, content io.Reader) (bool, error) {
 		if name != "Chart.yaml" {
 			return true, nil
 		}

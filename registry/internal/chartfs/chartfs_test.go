@@ -41,7 +41,7 @@ func FuzzUnpack(f *testing.F) {
 	bounds.UnpackedBytes, bounds.Files = 1<<16, 20
 	f.Fuzz(func(t *testing.T, data []byte) {
 		archive, budget := gzipped(data), &Budget{Limits: bounds}
-		_, _ = Peek(archive, bounds)
+		_, _ = Peek(archive, &Budget{Limits: bounds})
 		files, err := Unpack(archive, budget)
 		if err == nil {
 			files, err = Expand(files, budget)

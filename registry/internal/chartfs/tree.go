@@ -23,6 +23,8 @@ type Tree struct {
 	Files []File
 	// Missing lists the remote dependencies, which the caller fetches and gives to AddArchive.
 	Missing []Missing
+
+	peeked Budget // for looking into packed subcharts, which Budget counts later, when they are unpacked
 }
 
 // Missing is a dependency that is in a repository and not under charts/. Its version is Chart.lock's, if there is one.
@@ -43,6 +45,7 @@ type node struct {
 
 // Read fills the tree from the chart in the resolved folder dir.
 func (t *Tree) Read(dir string) (Metadata, error) {
+	t.peeked.Limits = t.Budget.Limits
 	top, err := t.readNode(dir)
 	if err != nil {
 		return Metadata{}, err
@@ -120,7 +123,7 @@ func (t *Tree) subcharts(n node) (map[string][]string, error) {
 			}
 			folders[folder] = append(folders[folder], File{inner, file.Data})
 		} else if IsSubchartArchive(file.Name) && len(n.Dependencies) > 0 {
-			metadata, err := Peek(file.Data, t.Budget.Limits)
+			metadata, err := Peek(file.Data, &t.peeked)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name, err)
 			}

@@ -63,16 +63,21 @@ func Parse(data []byte) (*Index, error) {
 
 func decodeWhole(data []byte) (map[string]yaml.Node, error) {
 	var file struct {
-		APIVersion string               `yaml:"apiVersion"`
-		Entries    map[string]yaml.Node `yaml:"entries"`
+		APIVersion string    `yaml:"apiVersion"`
+		Entries    yaml.Node `yaml:"entries"`
 	}
 	if err := yaml.Unmarshal(data, &file); err != nil {
 		return nil, oneLine(err)
 	}
-	if file.APIVersion == "" && file.Entries == nil {
+	if file.APIVersion == "" && file.Entries.Kind != yaml.MappingNode {
 		return nil, errors.New("it has neither apiVersion nor entries, so it is not an index")
 	}
-	return file.Entries, nil
+	// The library would compare every key with every other.
+	charts := map[string]yaml.Node{}
+	for i := 0; file.Entries.Kind == yaml.MappingNode && i+1 < len(file.Entries.Content); i += 2 {
+		charts[file.Entries.Content[i].Value] = *file.Entries.Content[i+1]
+	}
+	return charts, nil
 }
 
 func oneLine(err error) error {

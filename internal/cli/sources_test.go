@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestSourceScripts serves each script's folder .served on loopback, and writes its URL for $REPO in the script's files.
+func TestSourceScripts(t *testing.T) {
+	params := scriptParams(t, "testdata/sources")
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(env.WorkDir, ".served"))))
+		env.Defer(server.Close)
+		env.Setenv("REPO", server.URL)
+		env.Setenv("HELM_INFLATOR_ROOT", env.WorkDir)
+		env.Setenv("HELM_INFLATOR_CACHE", filepath.Join(env.WorkDir, ".cache"))
+		if err := replaceInFiles(env.WorkDir, "$REPO", server.URL); err != nil {
+			return err
+		}
+		return setup(env)
+	}
+	params.Cmds["publish"] = publishCommand
+	testscript.Run(t, params)
+}
+
+func replaceInFiles(dir, from, to string) error {
+	return filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(strings.ReplaceAll(string(data), from, to)), 0o644)
+	})
+}
+
+// publish VERSION... packs the chart in the folder web with real helm, and indexes the served folder.
+func publishCommand(ts *testscript.TestScript, negated bool, versions []string) {
+	if negated || len(versions) == 0 {
+		ts.Fatalf("usage: publish VERSION...")
+	}
+	work := ts.Getenv("WORK")
+	served := filepath.Join(work, ".served")
+	for _, version := range versions {
+		ts.Check(ts.Exec("helm", "package", filepath.Join(work, "web"), "--version", version, "--destination", served))
+	}
+	ts.Check(ts.Exec("helm", "repo", "index", served))
+}
