@@ -75,6 +75,7 @@ func TestImage(t *testing.T) {
 	t.Run("kustomize with the network", built.testKustomizeNetwork)
 	t.Run("kpt render", built.testKptRender)
 	t.Run("kpt eval", built.testKptEval)
+	t.Run("Argo CD sidecar", built.testSidecar)
 	t.Run("credential helper", built.testCredentialHelper)
 	t.Run("files outside the working folder", built.testConfinement)
 	t.Run("version", func(t *testing.T) {
