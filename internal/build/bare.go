@@ -115,12 +115,7 @@ func (s *session) bareFiles(files []string) error {
 	if err != nil {
 		return err
 	}
-	s.record(output)
-	for _, release := range output.Releases {
-		for _, o := range release.Objects {
-			s.result.Sources[o.ID()] = Source{release, o.ID()}
-		}
-	}
+	s.recordUnchanged(output)
 	passed := slices.DeleteFunc(slices.Clone(input.Items), object.Object.IsLocalConfig)
 	s.result.Objects = append(passed, output.Objects()...)
 	return output.CheckNew(passed)

@@ -193,3 +193,13 @@ func (s *session) record(output *pipeline.Output) {
 	s.result.Releases = append(s.result.Releases, output.Releases...)
 	s.result.Warnings = append(s.result.Warnings, output.Warnings...)
 }
+
+// recordUnchanged records an output whose objects go into the result as they are.
+func (s *session) recordUnchanged(output *pipeline.Output) {
+	s.record(output)
+	for _, release := range output.Releases {
+		for _, o := range release.Objects {
+			s.result.Sources[o.ID()] = Source{release, o.ID()}
+		}
+	}
+}

@@ -3,38 +3,31 @@ package build
 import (
 	"fmt"
 	"strconv"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
-
-	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
 // generator runs one of our configs that is listed under generators, or a chart that kustomize would have run helm for.
 type generator struct {
 	*kustomizer
 	isBuiltin bool
-	output    func() (*pipeline.Output, error)
+	output    job
 }
 
 // Config starts the work. kustomize configures all generators of a kustomization before it runs the first,
 // so they work side by side.
 func (g *generator) Config(helpers *resmap.PluginHelpers, pluginConfig []byte) error {
-	var input pipeline.Input
-	var err error
 	if c := g.callOf(pluginConfig); c != nil {
-		input, err = g.inputOf(c, nil)
-	} else {
-		g.isBuiltin = true
-		input, err = g.builtinInput(helpers.Loader(), pluginConfig)
+		g.output = g.start(c)
+		return nil
 	}
+	input, err := g.builtinInput(helpers.Loader(), pluginConfig)
 	if err != nil {
 		return g.fail(err)
 	}
-	g.output = sync.OnceValues(func() (*pipeline.Output, error) { return g.inflate(input) })
-	go g.output() //nolint:errcheck // Generate gets the same result
+	g.isBuiltin, g.output = true, g.run(input)
 	return nil
 }
 

@@ -25,6 +25,7 @@ type kustomizer struct {
 	*session
 	files *fileSystem
 	calls []call
+	jobs  map[jobKey]job
 	// sources is indexed by the sourceMark.
 	sources []Source
 	// failure is our own first error, which kustomize would bury in its own words or swallow.
@@ -32,11 +33,18 @@ type kustomizer struct {
 }
 
 func (s *session) kustomize(target string) error {
-	k := &kustomizer{session: s}
+	k := &kustomizer{session: s, jobs: map[jobKey]job{}}
 	k.files = &fileSystem{FileSystem: filesys.MakeFsOnDisk(), kustomizer: k, virtual: map[string][]byte{}}
 	if isRemote(target) {
 		if err := k.admitRemote(target); err != nil {
 			return err
+		}
+	} else if s.Unsaved == nil {
+		ahead := lookahead{kustomizer: k, visited: map[string]bool{}}
+		if ahead.visit(target); !ahead.edits {
+			if done, err := k.buildUnedited(ahead.started); done {
+				return err
+			}
 		}
 	}
 	defer k.activate()()
