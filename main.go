@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/helminflator/helm-inflator/internal/cli"
+	_ "github.com/helminflator/helm-inflator/internal/collector"
 )
 
 func main() {

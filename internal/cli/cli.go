@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -48,6 +49,7 @@ func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, env: os.Environ()}
 	a.progress = newProgress(os.Stderr, isTerminal(os.Stderr))
 	a.stderr = a.progress
+	time.Local = time.UTC // templates that format dates must not depend on the machine
 	log.SetFlags(0)
 	log.SetOutput(&libraryLog{out: a.stderr})
 	return a.exitCode(a.run(context.Background(), os.Args))
