@@ -27,6 +27,7 @@ func TestSourceScripts(t *testing.T) {
 		return setup(env)
 	}
 	params.Cmds["publish"] = publishCommand
+	params.Cmds["block"] = blockCommand
 	testscript.Run(t, params)
 }
 
@@ -54,4 +55,18 @@ func publishCommand(ts *testscript.TestScript, negated bool, versions []string) 
 		ts.Check(ts.Exec("helm", "package", filepath.Join(work, "web"), "--version", version, "--destination", served))
 	}
 	ts.Check(ts.Exec("helm", "repo", "index", served))
+}
+
+// block PAGE MARKER FILE writes the fenced block of a page under docs/ that holds the marker.
+func blockCommand(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: block PAGE MARKER FILE")
+	}
+	for i, part := range strings.Split(ts.ReadFile(filepath.Join(ts.Getenv("PROJECT"), "docs", args[0])), "\n```") {
+		if _, block, _ := strings.Cut(part, "\n"); i%2 == 1 && strings.Contains(block, args[1]) {
+			ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(block+"\n"), 0o644))
+			return
+		}
+	}
+	ts.Fatalf("%s has no block with %q", args[0], args[1])
 }

@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -52,4 +53,13 @@ func FuzzUnits(f *testing.F) {
 			assert.Positive(t, duration)
 		}
 	})
+}
+
+func TestDocsStateEveryDefault(t *testing.T) {
+	page, err := os.ReadFile("../../docs/limits.md")
+	require.NoError(t, err)
+	defaults := Default()
+	for _, s := range defaults.settings() {
+		assert.Contains(t, string(page), "| `"+variablePrefix+s.variable+"` | "+s.String()+" |")
+	}
 }
