@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 )
@@ -35,6 +37,9 @@ func (s Source) shorten(fault error) string {
 		// The usual advice is to move the root, which is not for an Application to do.
 		message, _, _ = strings.Cut(message, rootfs.ErrOutside.Error())
 		message += "is outside the repository: move it inside"
+	}
+	if types.IsErrOnlyBuiltinPluginsAllowed(fault) {
+		message = "no other function or plugin runs in Argo CD's sidecar, which teams share: take it out of the kustomization"
 	}
 	if top := s.Root.Dir(); filepath.Dir(top) != top {
 		message = strings.NewReplacer(top+string(filepath.Separator), "//", top, "//").Replace(message)
