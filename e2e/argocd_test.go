@@ -97,10 +97,10 @@ func TestArgoCDApplicationExample(t *testing.T) {
 	source := application.Spec.Source
 	app := "_cmp_server/id/" + source.Path
 	tmp := writeFiles(t, t.TempDir(), map[string]string{
-		app + "/inflator.yaml":              "{apiVersion: inflator.krm/v1, kind: HelmChartInflator, metadata: {name: web}, spec: {chart: ./chart}}",
-		app + "/production.yaml":            "{tier: production, replicaCount: 2}",
-		app + "/chart/Chart.yaml":           "{apiVersion: v2, name: web, version: 1.0.0}",
-		app + "/chart/templates/map.yaml":   "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Values.tier }}-{{ .Values.replicaCount }}",
+		app + "/inflator.yaml":            "{apiVersion: inflator.krm/v1, kind: HelmChartInflator, metadata: {name: web}, spec: {chart: ./chart}}",
+		app + "/production.yaml":          "{tier: production, replicaCount: 2}",
+		app + "/chart/Chart.yaml":         "{apiVersion: v2, name: web, version: 1.0.0}",
+		app + "/chart/templates/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Values.tier }}-{{ .Values.replicaCount }}",
 	})
 	in := command{Dir: filepath.Join(tmp, app), Env: []string{
 		"ARGOCD_APP_SOURCE_PATH=" + source.Path,

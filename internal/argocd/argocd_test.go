@@ -85,10 +85,13 @@ func TestAVersionMustBeInTheLock(t *testing.T) {
 	config := "{apiVersion: inflator.krm/v1, kind: HelmChartInflator, metadata: {name: web}, spec: {repo: '" + url + "', chart: web, version: ^1.0}}"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "inflator.yaml"), []byte(config), 0o644))
 	const noCache = "HELM_INFLATOR_CACHE=off"
+	// So the kubelet mounts the sidecar's optional Secret while it does not exist.
+	credentials := t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(credentials, "default", "..data"), 0o755))
 	generate := func(parameters ...given) (*build.Result, error) {
 		text, err := json.Marshal(parameters)
 		require.NoError(t, err)
-		env := environ.Env{noCache, "ARGOCD_APP_SOURCE_PATH=.", parametersVariable + "=" + string(text)}
+		env := environ.Env{noCache, "HELM_INFLATOR_CREDENTIALS_DIR=" + credentials, "ARGOCD_APP_SOURCE_PATH=.", parametersVariable + "=" + string(text)}
 		source, err := FindSource(env, dir)
 		require.NoError(t, err)
 		app, err := ReadApplication(env, source)
@@ -100,6 +103,7 @@ func TestAVersionMustBeInTheLock(t *testing.T) {
 	seen := func(parameters ...given) string {
 		result, err := generate(parameters...)
 		require.NoError(t, err)
+		assert.Empty(t, result.Warnings)
 		return result.Objects[0].Text("data", "seen")
 	}
 	version := func(text string) given { return given{Name: "version", String: text} }
@@ -113,8 +117,9 @@ func TestAVersionMustBeInTheLock(t *testing.T) {
 		_, err = client.Fetch(t.Context(), registry.Request{Dir: dir, Repo: url, Chart: "web", Version: requested})
 		require.NoError(t, err)
 	}
-	_, err = client.Commit()
+	plan, err := client.PlanLock()
 	require.NoError(t, err)
+	require.NoError(t, plan.Write())
 
 	assert.Equal(t, "v1.1.0", seen())
 	assert.Equal(t, "v1.0.0", seen(version("1.0.0")))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/config"
@@ -82,7 +83,7 @@ func (v *survey) visitKustomization(dir string) {
 		return
 	}
 	var k types.Kustomization
-	_ = k.Unmarshal(data) // an unknown field leaves the rest read, and generate reports it
+	_ = yaml.Unmarshal(data, &k) // a faulty field leaves the rest read, and generate reports it
 	//nolint:staticcheck // bases is deprecated, but still builds
 	for _, entry := range slices.Concat(k.Generators, k.Resources, k.Bases, k.Components, k.Transformers, k.Validators) {
 		if strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") {

@@ -18,7 +18,9 @@ func configMap(name, value string) object.Object {
 	return o
 }
 
-func folder(path string, objects ...object.Object) Folder { return Folder{Path: path, Objects: objects} }
+func folder(path string, objects ...object.Object) Folder {
+	return Folder{Path: path, Objects: objects}
+}
 
 func newTree(t require.TestingT, folders ...Folder) *Tree {
 	made, err := New(folders...)

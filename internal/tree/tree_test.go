@@ -81,17 +81,17 @@ func TestFolderNames(t *testing.T) {
 func TestSecretsAreFoundWhereverTheyAre(t *testing.T) {
 	const secret = "apiVersion: v1, kind: Secret, metadata: {name: s}"
 	for yaml, holds := range map[string]bool{
-		"{" + secret + ", data: {a: YQ==}}":                                   true,
-		"{" + secret + ", stringData: {pin: 1234}}":                           true,
-		"{" + secret + ", type: kubernetes.io/service-account-token}":         false,
-		"{" + secret + `, data: {tls.key: "", tls.crt: null}}`:                false,
-		"{" + secret + `, data: {a: "ENC[AES256_GCM,data:x]"}, sops: {}}`:     false,
-		"{" + secret + `, data: {a: "ENC[AES256_GCM]", b: YQ==}, sops: {}}`:   true,
+		"{" + secret + ", data: {a: YQ==}}":                                      true,
+		"{" + secret + ", stringData: {pin: 1234}}":                              true,
+		"{" + secret + ", type: kubernetes.io/service-account-token}":            false,
+		"{" + secret + `, data: {tls.key: "", tls.crt: null}}`:                   false,
+		"{" + secret + `, data: {a: "ENC[AES256_GCM,data:x]"}, sops: {}}`:        false,
+		"{" + secret + `, data: {a: "ENC[AES256_GCM]", b: YQ==}, sops: {}}`:      true,
 		"{apiVersion: x.io/v1, kind: Secret, metadata: {name: s}, data: {a: b}}": false,
 
 		"{apiVersion: work.open-cluster-management.io/v1, kind: ManifestWork, metadata: {name: w}, spec: {workload: {manifests: [{" + secret + ", data: {a: YQ==}}]}}}": true,
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {all: "a: b\n---\n{` + secret + `, data: {a: YQ==}}"}}`: true,
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {help: "any kind of Secret", ref: "{kind: Secret, name: s}"}}`: false,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {all: "a: b\n---\n{` + secret + `, data: {a: YQ==}}"}}`:                                           true,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {help: "any kind of Secret", ref: "{kind: Secret, name: s}"}}`:                                    false,
 
 		"{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: o}, spec: {resourceSelectors: [{apiVersion: v1, kind: Secret}], " +
 			"overrideRules: [{overriders: {plaintext: [{path: /data/a, operator: add, value: YQ==}]}}]}}": true,
