@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/helminflator/helm-inflator/api"
@@ -61,10 +62,14 @@ func (a *adjuster) aim(release *api.Release) (bool, error) {
 	if !a.Parameters.aimAtRelease() || release.External && wanted == "" {
 		return false, nil
 	}
-	if !slices.Contains(a.names, release.ReleaseName) {
-		a.names = append(a.names, release.ReleaseName)
+	name := release.ReleaseName
+	if strings.Contains(wanted, "/") {
+		name = release.ID()
 	}
-	if wanted != "" && wanted != release.ReleaseName && wanted != release.ID() {
+	if !slices.Contains(a.names, name) {
+		a.names = append(a.names, name)
+	}
+	if wanted != "" && wanted != name {
 		return false, nil
 	}
 	if a.target != "" && a.target != release.ID() {

@@ -1,16 +1,21 @@
 package argocd
 
 import (
+	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/text"
 )
@@ -19,14 +24,10 @@ import (
 // Application, so it fetches nothing, and what it cannot read is simply not ours.
 func (s Source) Discover(bounds limits.Limits) string {
 	found := s.survey(bounds)
-	// Argo CD builds helmCharts itself, unless the Application asks for a plugin.
-	if len(found.configFiles) == 0 && s.chosePlugin {
-		return found.helmChartsFile
+	if s.chosePlugin {
+		return cmp.Or(found.ownFile, found.foreignFile)
 	}
-	if len(found.configFiles) == 0 {
-		return ""
-	}
-	return found.configFiles[0]
+	return found.ownFile
 }
 
 // Announce returns the parameters for the UI.
@@ -42,9 +43,10 @@ type survey struct {
 	bounds limits.Limits
 	seen   map[string]bool
 
-	configFiles    []string
-	helmChartsFile string
-	releases       []string
+	// ownFile holds one of our kinds. foreignFile holds helmCharts or another Helm function's config,
+	// which are for Argo CD or another plugin to build, unless the Application asks.
+	ownFile, foreignFile string
+	releases             []string
 }
 
 func (s Source) survey(bounds limits.Limits) *survey {
@@ -93,7 +95,7 @@ func (v *survey) visitKustomization(dir string) {
 		}
 	}
 	for _, chart := range k.HelmCharts {
-		v.helmChartsFile = v.Root.Show(file)
+		v.foreignFile = v.Root.Show(file)
 		if chart.ReleaseName != "" {
 			v.releases = append(v.releases, chart.ReleaseName)
 		}
@@ -101,20 +103,30 @@ func (v *survey) visitKustomization(dir string) {
 }
 
 func (v *survey) note(file string, data []byte) {
-	if !build.HoldsConfig(data, v.bounds) {
+	if !build.HoldsConfig(data, v.bounds) && !bytes.Contains(data, []byte(foreign.KustomizeKind)) {
 		return
 	}
-	v.configFiles = append(v.configFiles, v.Root.Show(file))
-	documents, _ := config.Documents(data, v.bounds)
+	documents, err := config.Documents(data, v.bounds)
+	if err != nil && build.HoldsConfig(data, v.bounds) { // so that generate reports the fault
+		v.ownFile = cmp.Or(v.ownFile, v.Root.Show(file))
+	}
 	for _, document := range documents {
-		o, err := config.FromNode(document)
-		if err != nil || !config.DescribesReleases(o) {
-			continue
-		}
-		if parsed, err := config.Parse(o, config.Origin{}); err == nil {
-			for _, release := range parsed.Releases {
-				v.releases = append(v.releases, release.ReleaseName)
-			}
+		switch head := foreign.HeadOf(document); {
+		case config.IsOurs(head):
+			v.ownFile = cmp.Or(v.ownFile, v.Root.Show(file))
+			v.releases = append(v.releases, releaseNames(document)...)
+		case foreign.IsFunction(head) || foreign.IsKustomizeGenerator(head):
+			v.foreignFile = v.Root.Show(file)
 		}
 	}
+}
+
+func releaseNames(document *kyaml.Node) (names []string) {
+	o, _ := config.FromNode(document)
+	if inflator, err := api.ParseInflator(o); err == nil {
+		for _, release := range inflator.Releases {
+			names = append(names, release.ReleaseName)
+		}
+	}
+	return names
 }
