@@ -9,14 +9,16 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/kube"
+	"github.com/helminflator/helm-inflator/internal/object"
 )
 
 var kubeVersionField = diag.Place{Field: "kubeVersion"}
 
-// cluster is what a chart can learn from .Capabilities.
+// cluster is what a chart can learn from .Capabilities and lookup.
 type cluster struct {
 	version kube.Version
 	apis    []string
+	lookups *lookups
 }
 
 func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
@@ -42,7 +44,8 @@ func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
 		}
 	}
 	slices.Sort(apis)
-	return cluster{version, slices.Compact(apis)}, nil
+	apis = slices.Compact(apis)
+	return cluster{version, apis, &lookups{cluster: r.request.Cluster, served: apis, answers: map[Query][]object.Object{}}}, nil
 }
 
 func (c cluster) satisfies(chart *outline) error {
