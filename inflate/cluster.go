@@ -9,16 +9,14 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/kube"
-	"github.com/helminflator/helm-inflator/internal/object"
 )
 
 var kubeVersionField = diag.Place{Field: "kubeVersion"}
 
-// cluster is what a chart can learn from .Capabilities and lookup.
+// cluster is what a chart can learn from .Capabilities.
 type cluster struct {
 	version kube.Version
 	apis    []string
-	lookups *lookups
 }
 
 func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
@@ -44,8 +42,7 @@ func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
 		}
 	}
 	slices.Sort(apis)
-	apis = slices.Compact(apis)
-	return cluster{version, apis, &lookups{cluster: r.request.Cluster, served: apis, answers: map[Query][]object.Object{}}}, nil
+	return cluster{version, slices.Compact(apis)}, nil
 }
 
 func (c cluster) satisfies(chart *outline) error {
