@@ -160,6 +160,24 @@ func TestTokenFlow(t *testing.T) {
 	assert.Contains(t, m.refusal(oci.web("1.0.0"), noCache), "/web-1.0.0.tgz")
 }
 
+func TestLoginDoesNotFollowTheNextPageOfTags(t *testing.T) {
+	m, oci, other := newMachine(t), newRegistry(t, "1.0.0"), newRegistry(t, "2.0.0")
+	oci.intercept(redirectTo(other.URL))
+	other.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("last") {
+			return demandLogin(w, r)
+		}
+		w.Header().Set("Link", `<?last=2.0.0>; rel="next"`)
+		return false
+	})
+	m.refusal(oci.web("*"), login("A", oci.repo())...)
+	requests := other.requests()
+	require.GreaterOrEqual(t, len(requests), 2)
+	for _, request := range requests {
+		assert.Empty(t, request.Header.Get("Authorization"))
+	}
+}
+
 func TestCredentialHelpers(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the helper is a shell script")
@@ -246,6 +264,7 @@ func TestProxiesAndPlainHTTP(t *testing.T) {
 	assert.Contains(t, m.refusal(web, "HTTPS_PROXY="+oci.URL, "HTTP_PROXY="+oci.URL), "does not speak TLS: to use plain HTTP, set")
 	assert.Len(t, oci.requests(), 1)
 	m.fetch(web, secretsDir(t, files{"a/url": "registry.invalid", "a/enableOCI": "true", "a/insecureOCIForceHttp": "true", "a/proxy": oci.URL}))
+	m.fetch(web, append(settings("A", "http://registry.invalid", "PLAIN_HTTP=1"), "HTTPS_PROXY="+oci.URL, "HTTP_PROXY="+oci.URL)...)
 }
 
 func TestBadSettingsAreAllReported(t *testing.T) {

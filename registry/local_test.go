@@ -76,6 +76,7 @@ func TestBadLocalCharts(t *testing.T) {
 	m.write(files{
 		"ok/Chart.yaml": chartYAML("ok", "1.0.0"), "ok.tgz": pack("ok", "1.0.0", "x"), "leak/Chart.yaml": chartYAML("leak", "1.0.0"), "loop/Chart.yaml": chartYAML("loop", "1.0.0"),
 		"far/Chart.yaml":   chartYAML("far", "1.0.0", `{name: lib, repository: "file://`+filepath.ToSlash(outside)+`"}`),
+		"self/Chart.yaml":  chartYAML("self", "1.0.0", `{name: ./self, repository: "@team"}`),
 		"cycle/Chart.yaml": chartYAML("cycle", "1.0.0", `{name: cycle, repository: "file://."}`),
 		"needs/Chart.yaml": chartYAML("needs", "1.0.0", `{name: gone}`, `{name: ok, version: ^2, repository: "file://../ok"}`),
 		"lfs.tgz":          "version https://git-lfs.github.com/spec/v1\n", "short.tgz": pack("ok", "1.0.0", "x")[:60],
@@ -84,12 +85,13 @@ func TestBadLocalCharts(t *testing.T) {
 	m.link("leak/data", filepath.Join(outside, "Chart.yaml"))
 	m.link("loop/again", ".")
 	for want, request := range map[string]registry.Request{
-		"^chart: .*is outside the root":                 {Chart: outside},
-		"symlink data: .*outside the root":              {Chart: "leak"},
-		"dependency lib of far: .*outside the root":     {Chart: "far"},
-		"symlink again leads to a folder that holds it": {Chart: "loop"},
-		"makes a cycle": {Chart: "cycle"},
-		`(?s)dependency gone.*1.0.0, which does not match`: {Chart: "needs"},
+		"^chart: .*is outside the root":                     {Chart: outside},
+		"symlink data: .*outside the root":                  {Chart: "leak"},
+		"dependency lib of far: .*outside the root":         {Chart: "far"},
+		"symlink again leads to a folder that holds it":     {Chart: "loop"},
+		"that is not the name of a chart":                   {Chart: "self"},
+		"makes a cycle":                                     {Chart: "cycle"},
+		`(?s)dependency gone.*1.0.0, which does not match`:  {Chart: "needs"},
 		"Git LFS pointer":                                   {Chart: "lfs.tgz"},
 		"archive is damaged":                                {Chart: "short.tgz"},
 		"leads out of the chart's folder":                   {Chart: "escape.tgz"},

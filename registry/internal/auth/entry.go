@@ -55,6 +55,9 @@ type entry struct {
 }
 
 func (e *entry) covers(u address.URL) bool {
+	if e.connection.PlainHTTP && e.prefix.Scheme() == address.HTTP && u.Scheme() == address.OCI {
+		u = u.WithScheme(address.HTTP)
+	}
 	// A login goes out unencrypted only where its URL says http://.
 	return e.prefix.Reaches(u) && (e.prefix.Scheme() != "" || u.Scheme() != address.HTTP || u.IsLoopback())
 }

@@ -91,6 +91,8 @@ func (t *Tree) complete(n node) error {
 		switch vendored, ok := present[dependency.Name]; {
 		case ok:
 			t.checkVendored(n, dependency, vendored)
+		case strings.Contains(dependency.Name, "/") || strings.Trim(strings.TrimSpace(dependency.Name), ".") == "":
+			err = errors.New("that is not the name of a chart")
 		case strings.HasPrefix(dependency.Repository, "file://"):
 			err = t.addFolder(n, dependency, added)
 		case dependency.Repository != "":

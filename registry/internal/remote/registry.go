@@ -58,7 +58,10 @@ func (f *Fetcher) registry(ctx context.Context, u address.URL) (*registry, error
 		// Tokens are kept for each repository, since two on one host may have different logins.
 		client := &orasauth.Client{
 			Client: session.Client(), Cache: orasauth.NewCache(), ClientID: "helm-inflator",
-			Credential: func(ctx context.Context, _ string) (orasauth.Credential, error) {
+			Credential: func(ctx context.Context, host string) (orasauth.Credential, error) {
+				if host != name.Host() { // after a redirect, the next page of a list is on another host
+					return orasauth.EmptyCredential, nil
+				}
 				login := session.Login(ctx)
 				return orasauth.Credential{Username: login.Username, Password: login.Password, AccessToken: login.Token, RefreshToken: login.RefreshToken}, nil
 			},
