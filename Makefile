@@ -6,7 +6,9 @@ GOVULNCHECK_VERSION   := v1.11.0
 
 PACKAGES  ?= ./...
 TESTFLAGS ?=
+BENCHFLAGS ?=
 FUZZTIME  ?= 30s
+CHARTS    ?= examples
 SHARED    ?= ../shared
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
@@ -19,7 +21,7 @@ export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
 export PATH        := $(CURDIR)/$(TOOLS)/bin:$(PATH)
 export SHARED
 
-.PHONY: build install dist test race e2e conformance lint vet vuln fuzz generate test-tools e2e-tools clean
+.PHONY: build install dist test race e2e conformance bench lint vet vuln fuzz generate test-tools e2e-tools clean
 
 build:
 	go build -o $(BINARY) .
@@ -43,6 +45,9 @@ e2e: e2e-tools
 
 conformance: build test-tools
 	scripts/conformance "$(SHARED)" $(BINARY)
+
+bench: build test-tools
+	go run ./internal/bench -binary $(BINARY) -charts "$(CHARTS)" $(BENCHFLAGS)
 
 lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION).done
 	$(TOOLS)/bin/golangci-lint run $(PACKAGES)
