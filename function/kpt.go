@@ -9,6 +9,7 @@ import (
 	"github.com/helminflator/helm-inflator/internal/config"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/environ"
+	"github.com/helminflator/helm-inflator/internal/marks"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
@@ -16,9 +17,6 @@ const (
 	pathAnnotation        = "internal.config.kubernetes.io/path"
 	indexAnnotation       = "internal.config.kubernetes.io/index"
 	packagePathAnnotation = "internal.config.kubernetes.io/package-path"
-
-	// ownerMark holds the name of the config that made an object, by which the next run finds and replaces it.
-	ownerMark = api.Group + "/owner"
 )
 
 // calledByKpt goes by the items, since no host says who it is: kpt's come from files.
@@ -59,13 +57,18 @@ func (s *session) underKpt(ctx context.Context, r *request) (*response, error) {
 	}
 	var previous, others []item
 	for _, i := range r.items {
-		if replaced[ownerKey{pkg.subpackageOf(pkg.fileOf(i.Object)), i.Annotation(ownerMark)}] || ownedFiles[pkg.fileOf(i.Object)] {
+		if replaced[ownerKey{pkg.subpackageOf(pkg.fileOf(i.Object)), i.Annotation(marks.Owner)}] || ownedFiles[pkg.fileOf(i.Object)] {
 			previous = append(previous, i)
 		} else {
 			others = append(others, i)
 		}
 	}
-	input.Items = objectsOf(others)
+	input.Items, input.Remember = objectsOf(others), true
+	for _, i := range previous {
+		o := i.WithoutBookkeeping()
+		o.SetAnnotation(pathAnnotation, pkg.fileOf(i.Object))
+		input.Previous = append(input.Previous, o)
+	}
 	output, err := s.pipeline.Run(ctx, input)
 	if err != nil {
 		return nil, err
@@ -118,7 +121,7 @@ func (p *kptPackage) checkNameIsFree(name, file string, items []item) error {
 
 // respond hands an unchanged object back as it came, so that its file is left alone.
 func (p *kptPackage) respond(output *pipeline.Output, previous, others []item) *response {
-	answer := &response{kept: others, warnings: output.Warnings}
+	answer := &response{kept: others, warnings: slices.Concat(output.Warnings, pipeline.UnorderedForFlux(output.Releases))}
 	type position struct{ file, index string }
 	before := map[position]item{}
 	for _, i := range previous {

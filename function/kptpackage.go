@@ -10,6 +10,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/config"
 	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/marks"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
@@ -119,10 +120,13 @@ func (p *kptPackage) assignFiles(output *pipeline.Output, owners []owner, others
 			if !strings.HasSuffix(target, ".yaml") && !strings.HasSuffix(target, ".yml") {
 				file = path.Join(target, o.ID().FileName())
 			}
+			if release.Reused { // a later function may have renamed it since
+				file = cmp.Or(o.Annotation(pathAnnotation), file)
+			}
 			if taken[file] {
 				faults = append(faults, at.Errorf("%s holds objects that this config did not make: choose another path", file))
 			}
-			o.SetAnnotation(ownerMark, release.Config.Name)
+			o.SetAnnotation(marks.Owner, release.Config.Name)
 			for _, prefix := range []string{"internal.", ""} { // older hosts read only the second form
 				o.SetAnnotation(prefix+"config.kubernetes.io/path", file)
 				o.SetAnnotation(prefix+"config.kubernetes.io/index", strconv.Itoa(count[file]))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 )
 
@@ -37,5 +38,6 @@ func (s *session) underKustomize(ctx context.Context, r *request) (*response, er
 	if r.config.Kind() == api.KindInflation {
 		kept = slices.DeleteFunc(kept, func(i item) bool { return config.DescribesReleases(i.Object) })
 	}
-	return &response{kept: kept, added: output.Objects(), warnings: output.Warnings}, output.CheckNew(objectsOf(kept))
+	warnings := slices.Concat(output.Warnings, pipeline.ExposedToRenames(output.Releases), pipeline.UnorderedForFlux(output.Releases))
+	return &response{kept: kept, added: output.Objects(), warnings: warnings}, output.CheckNew(objectsOf(kept))
 }

@@ -13,10 +13,11 @@ import (
 
 var kubeVersionField = diag.Place{Field: "kubeVersion"}
 
-// cluster is what a chart can learn from .Capabilities.
+// cluster is what a chart can learn from .Capabilities and lookup.
 type cluster struct {
 	version kube.Version
 	apis    []string
+	lookups *lookups
 }
 
 func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
@@ -42,7 +43,7 @@ func (r *rendering) cluster(extraAPIs []string) (cluster, error) {
 		}
 	}
 	slices.Sort(apis)
-	return cluster{version, slices.Compact(apis)}, nil
+	return cluster{version: version, apis: slices.Compact(apis)}, nil
 }
 
 func (c cluster) satisfies(chart *outline) error {

@@ -21,5 +21,5 @@ func assumedCluster(request Request) (cluster, error) {
 	version := kube.Version{Git: parsed.Version}
 	version.Major, _ = strconv.Atoi(parsed.Major) // Helm has just printed both from numbers
 	version.Minor, _ = strconv.Atoi(parsed.Minor)
-	return cluster{version, slices.Concat(chartutil.DefaultVersionSet, request.ServedAPIs, request.APIVersions)}, nil
+	return cluster{version: version, apis: slices.Concat(chartutil.DefaultVersionSet, request.ServedAPIs, request.APIVersions)}, nil
 }

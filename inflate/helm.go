@@ -25,8 +25,13 @@ type chart interface {
 	enableDependencies(values map[string]any) error
 	crds() []File
 	// prepare returns the values that the templates will see, and the function that runs the templates.
-	prepare(request Request, user map[string]any, cluster cluster) (values map[string]any, render func() (map[string]string, error), err error)
+	prepare(request Request, user map[string]any, cluster cluster) (values map[string]any, render renderFunc, err error)
+	// twin returns a chart that can render beside this one. Templates can change only its metadata, with sortAlpha.
+	twin() chart
 }
+
+// renderFunc runs the templates, and returns the output of each file.
+type renderFunc func() (map[string]string, error)
 
 // outline is what the steps around Helm need to know of a chart, in no one version's types.
 type outline struct {

@@ -1,6 +1,7 @@
 package inflate
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,7 +65,7 @@ func (c chart3) crds() []File {
 	return files
 }
 
-func (c chart3) prepare(request Request, user map[string]any, cluster cluster) (map[string]any, func() (map[string]string, error), error) {
+func (c chart3) prepare(request Request, user map[string]any, cluster cluster) (map[string]any, renderFunc, error) {
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = chartutil.KubeVersion{Version: cluster.version.Git, Major: strconv.Itoa(cluster.version.Major), Minor: strconv.Itoa(cluster.version.Minor)}
 	capabilities.APIVersions = cluster.apis
@@ -72,5 +73,20 @@ func (c chart3) prepare(request Request, user map[string]any, cluster cluster) (
 	release := chartutil.ReleaseOptions{Name: request.ReleaseName, Namespace: request.Namespace, Revision: 1, IsInstall: !request.IsUpgrade, IsUpgrade: request.IsUpgrade}
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c.Chart, user, release, capabilities, true)
 	values, _ := top["Values"].(chartutil.Values)
-	return values, func() (map[string]string, error) { return engine.Render(c.Chart, top) }, err
+	return values, func() (map[string]string, error) {
+		return engine.RenderWithClientProvider(c.Chart, top, cluster.lookups)
+	}, err
+}
+
+func (c chart3) twin() chart { return chart3{copyChart3(c.Chart)} }
+
+func copyChart3(c *helmchart.Chart) *helmchart.Chart {
+	copied, about := *c, *c.Metadata
+	about.Keywords, about.Sources = slices.Clone(about.Keywords), slices.Clone(about.Sources)
+	copied.Metadata = &about
+	copied.SetDependencies()
+	for _, subchart := range c.Dependencies() {
+		copied.AddDependency(copyChart3(subchart))
+	}
+	return &copied
 }

@@ -1,6 +1,7 @@
 package inflate
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -70,7 +71,7 @@ func (c chart4) crds() []File {
 	return files
 }
 
-func (c chart4) prepare(request Request, user map[string]any, cluster cluster) (map[string]any, func() (map[string]string, error), error) {
+func (c chart4) prepare(request Request, user map[string]any, cluster cluster) (map[string]any, renderFunc, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = common.KubeVersion{Version: cluster.version.Git, Major: strconv.Itoa(cluster.version.Major), Minor: strconv.Itoa(cluster.version.Minor)}
 	capabilities.APIVersions = cluster.apis
@@ -78,5 +79,20 @@ func (c chart4) prepare(request Request, user map[string]any, cluster cluster) (
 	release := common.ReleaseOptions{Name: request.ReleaseName, Namespace: request.Namespace, Revision: 1, IsInstall: !request.IsUpgrade, IsUpgrade: request.IsUpgrade}
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(c.Chart, user, release, capabilities, true)
 	values, _ := top["Values"].(common.Values)
-	return values, func() (map[string]string, error) { return engine.Render(c.Chart, top) }, err
+	return values, func() (map[string]string, error) {
+		return engine.RenderWithClientProvider(c.Chart, top, cluster.lookups)
+	}, err
+}
+
+func (c chart4) twin() chart { return chart4{copyChart4(c.Chart)} }
+
+func copyChart4(c *helmchart.Chart) *helmchart.Chart {
+	copied, about := *c, *c.Metadata
+	about.Keywords, about.Sources = slices.Clone(about.Keywords), slices.Clone(about.Sources)
+	copied.Metadata = &about
+	copied.SetDependencies()
+	for _, subchart := range c.Dependencies() {
+		copied.AddDependency(copyChart4(subchart))
+	}
+	return &copied
 }

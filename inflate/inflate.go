@@ -42,6 +42,12 @@ type Request struct {
 	IsUpgrade            bool
 	SkipSchemaValidation bool
 
+	// Probe asks for Result.Random. It costs a second run of the templates, but only if they call on chance or the clock.
+	Probe bool
+
+	// Cluster may be nil, and lookup then finds nothing. It is the one input that the JSON of a Request leaves out:
+	// a result that is stored under that JSON is good only where Result.HoldsFor says so.
+	Cluster Cluster `json:"-"`
 	// Fetcher may be nil, and a schema that refers to a URL is then an error.
 	Fetcher Fetcher `json:"-"`
 	// Limits has defaults when it is zero. Time and memory are the caller's to watch.
@@ -64,6 +70,13 @@ type Result struct {
 	// Size counts the bytes of YAML that the objects were read from.
 	Size     int64
 	Warnings []string
+
+	// Repeatable is set when no template called on chance or the clock, so that the same inputs give this result again.
+	Repeatable bool
+	// Random is what a probe found to depend on chance or the clock.
+	Random []Variation
+	// Lookups are the chart's calls of lookup.
+	Lookups []Lookup
 }
 
 // Inflate renders the chart that files make up.
@@ -112,6 +125,7 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 	if err != nil {
 		return err
 	}
+	cluster.lookups = newLookups(r.request, cluster.apis)
 	outline := chart.outline()
 	if err := cluster.satisfies(outline); err != nil {
 		return err
@@ -125,10 +139,24 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 			return err
 		}
 	}
-	rendered, err := render()
+	twin := chart.twin()
+	probes := newProbes(r.request.Probe, func() (renderFunc, error) {
+		_, again, err := twin.twin().prepare(r.request, r.result.Values, cluster)
+		return again, err
+	})
+	defer probes.running.Wait()
+	rendered, err := probes.beside(render)
 	if err != nil {
 		return templateError(err)
 	}
 	r.result.Unread = r.findUnread(whole, chart, cluster, rendered)
-	return r.readManifests(rendered)
+	documents, err := r.parseRendered(rendered)
+	if err != nil {
+		return err
+	}
+	r.sortManifests(documents)
+	r.compare(probes, rendered, documents)
+	r.record(cluster.lookups)
+	r.result.Repeatable = !probes.drew
+	return nil
 }

@@ -44,7 +44,7 @@ func (r *rendering) readCRDs(files []File) ([]object.Object, error) {
 	return crds, err
 }
 
-func (r *rendering) readManifests(rendered map[string]string) error {
+func (r *rendering) parseRendered(rendered map[string]string) ([]document, error) {
 	var documents []document
 	for _, file := range slices.Sorted(maps.Keys(rendered)) {
 		if strings.HasSuffix(file, "NOTES.txt") || strings.HasPrefix(path.Base(file), "_") {
@@ -54,10 +54,10 @@ func (r *rendering) readManifests(rendered map[string]string) error {
 			documents = append(documents, document{file: file, number: i + 1, text: r.helm.trimDocument(piece)})
 		}
 	}
-	documents, err := r.parseAll(documents)
-	if err != nil {
-		return err
-	}
+	return r.parseAll(documents)
+}
+
+func (r *rendering) sortManifests(documents []document) {
 	for _, d := range documents {
 		unknown := slices.IndexFunc(d.events, func(event string) bool { return !slices.Contains(hookEvents, event) })
 		switch {
@@ -71,7 +71,6 @@ func (r *rendering) readManifests(rendered map[string]string) error {
 	}
 	object.SortForInstall(r.result.Objects)
 	object.SortForInstall(r.result.Hooks)
-	return nil
 }
 
 // splitRendered cuts where Helm cuts: at every line that starts with three dashes, whatever follows them.

@@ -105,6 +105,7 @@ func (k *kustomizer) finish(resources []*resource.Resource) error {
 		}
 	}
 	k.result.Objects = objects
+	k.result.followRenames()
 	k.warnOfMoves(moved)
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helminflator/helm-inflator/internal/object"
-	"github.com/helminflator/helm-inflator/internal/tree"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
 type buildFlags struct {
@@ -45,8 +45,13 @@ func (a *app) build(ctx context.Context, path string, flags buildFlags) error {
 	}
 	a.warn(result.Warnings...)
 	if flags.output != "" {
-		return a.emitTree(path, flags.treeFlags, tree.Folder{Objects: result.Objects})
+		folders, err := a.layOut(result, flags.treeFlags, "")
+		if err != nil {
+			return err
+		}
+		return a.emitTree(path, flags.treeFlags, folders...)
 	}
+	a.warn(pipeline.UnorderedForFlux(result.Releases)...)
 	return a.printObjects(result.Objects)
 }
 

@@ -18,6 +18,7 @@ type treeFlags struct {
 	output       string
 	check        bool
 	allowSecrets bool
+	flux         fluxFlags
 }
 
 func (f *treeFlags) addTo(command *cobra.Command) {
@@ -25,6 +26,7 @@ func (f *treeFlags) addTo(command *cobra.Command) {
 	flags.StringVarP(&f.output, "output", "o", "", "write one file for each object, and a kustomization.yaml, to the folder `DIR`")
 	flags.BoolVar(&f.check, "check", false, "with -o: write nothing, list the files that are out of date, and exit 3 if there are any")
 	flags.BoolVar(&f.allowSecrets, "allow-secrets", false, "with -o: write the data of Secrets too")
+	f.flux.addTo(command)
 	_ = command.MarkFlagDirname("output") // fails only for a flag that is missing
 }
 

@@ -1,11 +1,11 @@
-// Package lifecycle keeps what Helm does at install time: which objects it submits, and in what order.
+// Package lifecycle keeps what Helm does at install time: which objects it submits, in what order, and what it
+// never deletes. Each applier that can be told of these has a file.
 package lifecycle
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/diag"
@@ -41,26 +41,35 @@ func (p Parts) InOrder() []object.Object {
 	return slices.Concat(p.CRDs, before, p.Objects, after)
 }
 
-func runsFirst(hook object.Object) bool {
-	events := hook.HookEvents()
-	return slices.Contains(events, "pre-install") || slices.Contains(events, "pre-upgrade")
+// Emits reports whether a release would emit an object of its templates.
+func Emits(release *api.Release, o object.Object) bool {
+	switch {
+	case !isHook(o):
+		return true
+	case release.Hooks == api.HooksNone:
+		return false
+	}
+	return release.Hooks == api.HooksAll || runsOn(o, "install") || runsOn(o, "upgrade") && release.IsUpgrade ||
+		runsOn(o, "delete") && release.Applier == api.ApplierArgoCD
 }
 
 // chooseHooks returns the hooks to emit, in the order in which Helm runs them.
 func chooseHooks(release *api.Release, hooks []object.Object, warnings *[]string) []object.Object {
 	var chosen []object.Object
-	var upgradeOnly []string
+	var upgradeOnly, onDelete []string
 	for _, hook := range hooks {
-		on := func(action string) bool {
-			return slices.ContainsFunc(hook.HookEvents(), func(event string) bool { return strings.HasSuffix(event, "-"+action) })
-		}
 		switch {
-		case release.Hooks == api.HooksNone:
-		case release.Hooks == api.HooksAll, on("install"), on("upgrade") && release.IsUpgrade:
+		case Emits(release, hook):
 			chosen = append(chosen, hook)
-		case on("upgrade"):
+		case release.Hooks == api.HooksNone:
+		case runsOn(hook, "upgrade"):
 			upgradeOnly = append(upgradeOnly, hook.ID().String())
+		case runsOn(hook, "delete") && release.Applier != "":
+			onDelete = append(onDelete, hook.ID().String())
 		}
+	}
+	if onDelete != nil {
+		*warnings = append(*warnings, fmt.Sprintf("%s cannot run hooks on deletion, so these are left out: %s", release.Applier, diag.Some(onDelete)))
 	}
 	if upgradeOnly != nil {
 		*warnings = append(*warnings, fmt.Sprintf("hooks that run only on an upgrade are left out (isUpgrade: true emits them): %s", diag.Some(upgradeOnly)))

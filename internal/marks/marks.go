@@ -21,4 +21,6 @@ const (
 	Owner = Prefix + "owner"
 	// Inputs is a hash of the inputs of the object's release, by which kpt's next run knows that it can stay.
 	Inputs = Prefix + "inputs"
+	// Revision is on a hook that an applier must run again after an upgrade, and changes with each.
+	Revision = Prefix + "revision"
 )

@@ -28,6 +28,28 @@ func (p Path) String() string {
 	return out.String()
 }
 
+// At returns the value that a path leads to, and whether there is one.
+func (o Object) At(path Path) (value any, found bool) {
+	value = map[string]any(o)
+	for _, step := range path {
+		switch parent := value.(type) {
+		case map[string]any:
+			if value, found = parent[step]; !found {
+				return nil, false
+			}
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil, false
+			}
+			value = parent[i]
+		default:
+			return nil, false
+		}
+	}
+	return value, true
+}
+
 // Differences returns the paths at which two objects differ, in order. Lists of unequal length differ as a whole.
 func Differences(a, b Object) []Path {
 	return appendDifferences(nil, nil, map[string]any(a), map[string]any(b))

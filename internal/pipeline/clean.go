@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/lifecycle"
 	"github.com/helminflator/helm-inflator/internal/object"
@@ -12,7 +13,7 @@ import (
 
 // clean turns what each chart rendered into what its release submits. It follows all rendering, because one
 // release's CRD tells the scope of another's objects.
-func clean(releases []*Release, input Input) error {
+func clean(releases []*Release, input Input) (*object.Kinds, error) {
 	var kinds object.Kinds
 	kinds.Learn(input.Items)
 	for _, release := range releases {
@@ -22,26 +23,48 @@ func clean(releases []*Release, input Input) error {
 	}
 	var selectors selectorUse
 	for _, release := range releases {
+		if release.Spec.External {
+			continue
+		}
 		prepare := func(rendered []object.Object) []object.Object {
 			own := make([]object.Object, len(rendered))
 			for i, o := range rendered {
-				own[i] = o.WithOwnMetadata()
-				if !release.Config.Dialect.AsWritten {
-					kinds.Place(own[i], release.Spec.Namespace)
-				}
+				own[i] = release.placed(o, &kinds)
 			}
 			return selectors.filter(release, own)
 		}
-		var warnings []string
-		release.parts, warnings = lifecycle.Install(&release.Spec, lifecycle.Parts{
+		parts, warnings := lifecycle.Install(&release.Spec, lifecycle.Parts{
 			CRDs: prepare(release.Rendered.CRDs), Objects: prepare(release.Rendered.Objects), Hooks: prepare(release.Rendered.Hooks),
 		})
-		release.Objects = release.parts.InOrder()
+		release.Objects = parts.InOrder()
+		release.groundwork = map[object.ID]bool{}
+		for _, o := range parts.CRDs {
+			release.groundwork[o.ID()] = true
+		}
+		for _, o := range release.Objects {
+			release.cleaned = append(release.cleaned, o.ID())
+		}
+		release.traceRandom(&kinds)
 		release.warn(warnings...)
 		release.warnOfLocalConfig()
 	}
 	addNamespaces(releases)
-	return selectors.unused()
+	return &kinds, selectors.unused()
+}
+
+// placed returns a copy of a rendered object, in its namespace.
+func (r *Release) placed(rendered object.Object, kinds *object.Kinds) object.Object {
+	o := rendered.WithOwnMetadata()
+	if !r.Config.Dialect.AsWritten {
+		kinds.Place(o, r.Spec.Namespace)
+	}
+	return o
+}
+
+// selects reports whether include and exclude let an object through.
+func (r *Release) selects(o object.Object) bool {
+	match := func(s api.Selector) bool { return matches(s, o) }
+	return (len(r.Spec.Include) == 0 || slices.ContainsFunc(r.Spec.Include, match)) && !slices.ContainsFunc(r.Spec.Exclude, match)
 }
 
 func (r *Release) warnOfLocalConfig() {
@@ -56,12 +79,13 @@ func (r *Release) warnOfLocalConfig() {
 	}
 }
 
-// addNamespaces emits the namespaces that releases ask for, unless a chart makes them.
+// addNamespaces emits the namespaces that releases ask for, unless a chart makes them. A release of an earlier wave that
+// has objects there makes the namespace too, or it would wait for one that waits for it.
 func addNamespaces(releases []*Release) {
-	missing := map[string]bool{}
-	for _, release := range releases {
-		if release.Spec.CreateNamespace {
-			missing[cmp.Or(release.Spec.Namespace, "default")] = true
+	missing := map[string]int{} // with the first wave that asks
+	for _, release := range slices.Backward(releases) {
+		if release.Spec.CreateNamespace && !release.Spec.External {
+			missing[cmp.Or(release.Spec.Namespace, "default")] = release.Wave
 		}
 	}
 	for _, release := range releases {
@@ -72,11 +96,24 @@ func addNamespaces(releases []*Release) {
 		}
 	}
 	for _, release := range releases {
-		if name := cmp.Or(release.Spec.Namespace, "default"); release.Spec.CreateNamespace && missing[name] {
+		var names []string
+		if release.Spec.CreateNamespace && !release.Spec.External {
+			names = append(names, cmp.Or(release.Spec.Namespace, "default"))
+		}
+		for _, o := range release.Objects {
+			if missing[o.Namespace()] > release.Wave && !slices.Contains(names, o.Namespace()) {
+				names = append(names, o.Namespace())
+			}
+		}
+		for _, name := range names {
+			if _, isMissing := missing[name]; !isMissing {
+				continue
+			}
 			namespace := object.Object{"apiVersion": "v1", "kind": "Namespace"}
 			namespace.Set(name, "metadata", "name")
 			namespace.SetLabel("name", name) // as helm install --create-namespace does
 			release.Objects = slices.Insert(release.Objects, 0, namespace)
+			release.groundwork[namespace.ID()] = true
 		}
 	}
 }

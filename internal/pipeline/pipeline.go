@@ -11,7 +11,6 @@ import (
 	"github.com/helminflator/helm-inflator/inflate"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/environ"
-	"github.com/helminflator/helm-inflator/internal/lifecycle"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
@@ -42,6 +41,11 @@ type Input struct {
 	Items []object.Object
 	// Blind is set for a kustomize generator, which is shown no items however many there are.
 	Blind bool
+
+	// Remember is set by a host that keeps the output, and hands it back as Previous on the next run.
+	Remember bool
+	// Previous counts as being on the cluster. It is only read.
+	Previous []object.Object
 }
 
 // Output is the releases in install order.
@@ -77,8 +81,15 @@ type Release struct {
 	// says so of an object's name, and the empty path of its presence or of the whole of it.
 	Random map[object.ID][]object.Path
 
-	parts    lifecycle.Parts
-	warnings []error
+	// Reused is set when the inputs are as on the last run, so that Objects are those of Input.Previous.
+	Reused bool
+
+	apis       []string // that it and all that it needs add to the cluster
+	given      cluster  // what lookup finds, apart from Input.Previous
+	groundwork map[object.ID]bool
+	cleaned    []object.ID // before the objects that releases share were left to one of them
+	random     []variation
+	warnings   []error
 }
 
 // Place is where a message about the release belongs.
@@ -115,7 +126,7 @@ type Pipeline struct {
 
 	mu             sync.Mutex
 	clients        map[rootfs.Root]*registry.Client
-	renders        map[renderKey]func() (*inflate.Result, error)
+	renders        map[renderKey]*renderings
 	sourceWarnings []error
 }
 
@@ -129,7 +140,7 @@ func New(env environ.Env) (*Pipeline, error) {
 	return &Pipeline{
 		Limits: bounds, Connect: registry.New, Progress: func() func() { return func() {} }, env: env,
 		releasing: make(chan struct{}, max(16, 2*cores)), rendering: make(chan struct{}, cores),
-		clients: map[rootfs.Root]*registry.Client{}, renders: map[renderKey]func() (*inflate.Result, error){},
+		clients: map[rootfs.Root]*registry.Client{}, renders: map[renderKey]*renderings{},
 	}, nil
 }
 
@@ -154,16 +165,23 @@ func (p *Pipeline) Sources(root rootfs.Root) (*registry.Client, error) {
 // Run inflates the input. The error holds the faults of all releases.
 func (p *Pipeline) Run(ctx context.Context, input Input) (*Output, error) {
 	releases := listReleases(input.Configs)
+	if err := arrange(releases, input.Blind); err != nil {
+		return nil, err
+	}
 	if err := p.renderAll(ctx, releases, input); err != nil {
 		return nil, err
 	}
-	if err := clean(releases, input); err != nil {
+	kinds, err := clean(releases, input)
+	if err != nil {
 		return nil, err
 	}
 	if err := finishDialects(releases, input); err != nil {
 		return nil, err
 	}
 	if err := emitOnce(releases); err != nil {
+		return nil, err
+	}
+	if err := keepLifecycle(releases, input, kinds); err != nil {
 		return nil, err
 	}
 	output := &Output{Releases: releases}

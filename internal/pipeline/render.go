@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/helminflator/helm-inflator/inflate"
@@ -14,17 +15,32 @@ import (
 	"github.com/helminflator/helm-inflator/registry"
 )
 
+// batch is the state that the releases of one Run share while they render.
+type batch struct {
+	Input
+	items, previous func() *shelf
+	// ended is closed for a release when it has rendered or failed.
+	ended map[*Release]chan struct{}
+}
+
+// renderAll fetches all releases side by side, and renders each as soon as those that it needs have rendered.
+// They start in order, so one that waits never holds the place of one that it waits for.
 func (p *Pipeline) renderAll(ctx context.Context, releases []*Release, input Input) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	b := &batch{Input: input, items: shelve(input.Items), previous: shelve(input.Previous), ended: map[*Release]chan struct{}{}}
+	for _, release := range releases {
+		b.ended[release] = make(chan struct{})
+	}
 	faults := make([]error, len(releases))
 	var running sync.WaitGroup
 	for i, release := range releases {
 		p.releasing <- struct{}{}
 		running.Go(func() {
 			defer func() { <-p.releasing }()
+			defer close(b.ended[release])
 			defer p.Progress()()
-			faults[i] = release.Place().Wrap(p.renderRelease(ctx, release, input))
+			faults[i] = release.Place().Wrap(p.renderRelease(ctx, release, b))
 			if errors.As(faults[i], new(runaway)) {
 				abort(faults[i])
 			}
@@ -46,30 +62,38 @@ func (p *Pipeline) renderAll(ctx context.Context, releases []*Release, input Inp
 	return nil
 }
 
-func (p *Pipeline) renderRelease(ctx context.Context, release *Release, input Input) error {
-	spec, config := &release.Spec, release.Config
+func (p *Pipeline) renderRelease(ctx context.Context, release *Release, b *batch) error {
+	spec, config, input := &release.Spec, release.Config, b.Input
 	client, err := p.sourcesFor(release, input)
 	if err != nil {
 		return err
 	}
 	sources := sources{client, config}
 	release.Chart, err = client.Fetch(ctx, release.Request())
-	layers, valuesErr := p.valueLayers(ctx, spec, sources, input)
+	layers, known, valuesErr := p.valueLayers(ctx, spec, sources, input)
 	if err := diag.Join(sources.hint(err), valuesErr); err != nil {
 		return err
 	}
 	if layers, err = overDialectValues(ctx, release, sources, layers); err != nil {
 		return err
 	}
+	for _, need := range release.Needs {
+		if <-b.ended[need]; need.Rendered == nil {
+			return nil // that one's fault is reported, and without its APIs this one's could be false
+		}
+	}
+	needed := release.neededAPIs()
 	release.Rendered, err = p.renderOnce(ctx, release.Chart, inflate.Request{
 		ReleaseName: spec.ReleaseName, Namespace: spec.Namespace, Values: layers,
-		KubeVersion: spec.KubeVersion, APIVersions: spec.APIVersions, ServedAPIs: config.ServedAPIs,
+		KubeVersion: spec.KubeVersion, APIVersions: slices.Concat(spec.APIVersions, needed), ServedAPIs: config.ServedAPIs,
 		HelmVersion: spec.HelmVersion, IsUpgrade: spec.IsUpgrade, SkipSchemaValidation: spec.SkipSchemaValidation,
 		Clusterless: config.Dialect.Clusterless, Fetcher: sources, Limits: p.Limits,
+		Probe: p.wantsProbe(spec, input), Cluster: b.clusterFor(release, known),
 	})
 	if err != nil {
 		return err
 	}
+	release.apis = slices.Concat(needed, release.addedAPIs())
 	release.warn(release.Rendered.Warnings...)
 	for _, value := range release.Rendered.Unread {
 		release.warnings = append(release.warnings, release.Place().At("values").Wrap(value))
@@ -86,8 +110,14 @@ func (r *Release) Request() registry.Request {
 	}
 }
 
-// renderKey stands for every input of a rendering.
+// renderKey stands for every input of a rendering but the answers to lookup, whose questions only the rendering tells.
 type renderKey [sha256.Size]byte
+
+// renderings are the results of one key. There are several only where lookup got different answers.
+type renderings struct {
+	sync.Mutex
+	results []*inflate.Result
+}
 
 // renderOnce gives releases with the same inputs the same result.
 func (p *Pipeline) renderOnce(ctx context.Context, chart *registry.Chart, request inflate.Request) (*inflate.Result, error) {
@@ -97,13 +127,24 @@ func (p *Pipeline) renderOnce(ctx context.Context, chart *registry.Chart, reques
 	}
 	key := renderKey(sha256.Sum256(append(inputs, chart.Digest...)))
 	p.mu.Lock()
-	render, found := p.renders[key]
-	if !found {
-		render = sync.OnceValues(func() (*inflate.Result, error) { return p.render(ctx, chart, request) })
-		p.renders[key] = render
+	if p.renders[key] == nil {
+		p.renders[key] = &renderings{}
 	}
+	done := p.renders[key]
 	p.mu.Unlock()
-	return render()
+
+	done.Lock()
+	defer done.Unlock()
+	for _, result := range done.results {
+		if result.HoldsFor(request.Cluster) {
+			return result, nil
+		}
+	}
+	result, err := p.render(ctx, chart, request)
+	if err == nil {
+		done.results = append(done.results, result)
+	}
+	return result, err
 }
 
 func (p *Pipeline) render(ctx context.Context, chart *registry.Chart, request inflate.Request) (*inflate.Result, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
-// valueLayers gathers a release's values in rising precedence.
-func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sources, input Input) ([]inflate.Layer, error) {
+// valueLayers gathers a release's values in rising precedence. It also returns the objects of its lookupFiles.
+func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sources, input Input) ([]inflate.Layer, []object.Object, error) {
 	var layers []inflate.Layer
 	var faults []error
 	for i, file := range spec.ValuesFiles {
@@ -25,7 +25,7 @@ func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sour
 
 	known, err := p.readLookupFiles(spec, from)
 	if err != nil {
-		return nil, diag.Join(append(faults, err)...)
+		return nil, nil, diag.Join(append(faults, err)...)
 	}
 	for i, source := range spec.ValuesFrom {
 		field := fmt.Sprintf("valuesFrom[%d]", i)
@@ -44,7 +44,7 @@ func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sour
 			layers = append(layers, inflate.Layer{Name: "values", Map: values})
 		}
 	}
-	return append(layers, from.config.LastValues[spec.ID()]...), diag.Join(faults...)
+	return append(layers, from.config.LastValues[spec.ID()]...), known, diag.Join(faults...)
 }
 
 // ReadValuesFile reads a path or a URL as if the config had named it.

@@ -1,0 +1,196 @@
+package lifecycle
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/kube"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+const (
+	argoWave         = "argocd.argoproj.io/sync-wave"
+	argoHook         = "argocd.argoproj.io/hook"
+	argoDeletePolicy = "argocd.argoproj.io/hook-delete-policy"
+	argoOptions      = "argocd.argoproj.io/sync-options"
+
+	// argoStride is the usual distance between a release's waves and those of what it needs. Unused waves cost no time,
+	// and with the gap, a new hook in one chart does not renumber the others.
+	argoStride = 100
+)
+
+// argoCD runs every install hook in the Sync phase, since PreSync and PostSync lie outside all releases at once.
+type argoCD struct {
+	releases []*Release
+	defined  map[Prerequisite]bool
+	lastWave map[*Release]int
+}
+
+func newArgoCD(releases []*Release) *argoCD {
+	return &argoCD{releases: releases, lastWave: map[*Release]int{}}
+}
+
+func (*argoCD) keep(o object.Object) { addSyncOptions(o, "Prune=false", "Delete=false") }
+
+// addSyncOptions leaves the options that are already set, to whatever value.
+func addSyncOptions(o object.Object, options ...string) {
+	all := listIn(o, argoOptions)
+	for _, option := range options {
+		name, _, _ := strings.Cut(option, "=")
+		if !slices.ContainsFunc(all, func(set string) bool { return strings.HasPrefix(set, name+"=") }) {
+			all = append(all, option)
+		}
+	}
+	setList(o, argoOptions, all)
+}
+
+func (*argoCD) oversized(r *Release) {
+	for _, o := range r.Objects {
+		if isOversized(o) {
+			addSyncOptions(o, "ServerSideApply=true")
+		}
+	}
+}
+
+// hookTypes returns an object's own hook types or, as Argo CD reads them, Helm's.
+func hookTypes(o object.Object) []string {
+	if own := listIn(o, argoHook); len(own) > 0 {
+		return own
+	}
+	var types []string
+	for _, event := range o.HookEvents() {
+		switch event {
+		case "pre-install", "pre-upgrade":
+			types = append(types, "PreSync")
+		case "post-install", "post-upgrade":
+			types = append(types, "PostSync")
+		case "pre-delete":
+			types = append(types, "PreDelete")
+		case "post-delete":
+			types = append(types, "PostDelete")
+		}
+	}
+	return types
+}
+
+func isSyncPhase(hookType string) bool {
+	return hookType == "PreSync" || hookType == "Sync" || hookType == "PostSync"
+}
+
+func isSynced(o object.Object) bool {
+	types := hookTypes(o)
+	return types == nil && !isHook(o) || slices.ContainsFunc(types, isSyncPhase)
+}
+
+// mustStay reports whether an object would lose data as a hook, which Argo CD deletes and creates again on every sync.
+func mustStay(o object.Object) bool {
+	holdsData := o.IsCRD() || (o.Is("", "Namespace") || o.Is("", "PersistentVolumeClaim")) && !isDeletedOnSuccess(o)
+	return isHook(o) && o.Annotation(argoHook) == "" && isSynced(o) && (holdsData || asksToBeKept(o) && !isTask(o))
+}
+
+func (*argoCD) hooks(r *Release) {
+	r.warnOfTwoMoments()
+	r.warnOf("hooks", "Argo CD cannot tell an install from an upgrade, and runs these install hooks on every sync",
+		func(o object.Object) bool { return runsOn(o, "install") && !runsOn(o, "upgrade") && !mustStay(o) })
+	r.warnOf("hooks", "Argo CD never runs rollback or test hooks", func(o object.Object) bool { return isHook(o) && hookTypes(o) == nil })
+	for _, o := range r.Objects {
+		// It is the default only for a hook that names no policy.
+		if policy := o.Annotation(object.HookDeletePolicyAnnotation); isHookTask(o) && policy != "" && !strings.Contains(policy, "before-hook-creation") {
+			setList(o, argoDeletePolicy, append(listIn(o, argoDeletePolicy), "BeforeHookCreation"))
+		}
+	}
+}
+
+func argoMoment(o object.Object) moment {
+	m := moment{stage: stageMain}
+	if types := hookTypes(o); slices.Contains(types, "PreSync") {
+		m.stage = stageBefore
+	} else if slices.Contains(types, "PostSync") && !slices.Contains(types, "Sync") {
+		m.stage = stageAfter
+	}
+	for _, key := range []string{argoWave, object.HookWeightAnnotation} {
+		if weight, err := strconv.ParseInt(o.Annotation(key), 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+			m.weight = int(weight)
+			break
+		}
+	}
+	return m
+}
+
+func (a *argoCD) order(r *Release) {
+	steps := r.steps(slices.DeleteFunc(slices.Clone(r.Objects), func(o object.Object) bool { return !isSynced(o) }), argoMoment)
+	waves := localWaves(steps)
+	offset := 0
+	for _, need := range r.before() {
+		a.lastWave[r] = max(a.lastWave[r], a.lastWave[need])
+		if len(waves) > 0 {
+			gap := a.lastWave[need] - waves[0]
+			offset = max(offset, (max(gap, 0)/argoStride+1)*argoStride)
+		}
+	}
+	for i, step := range steps {
+		a.lastWave[r] = offset + waves[i]
+		for _, o := range step.objects {
+			o.SetAnnotation(argoWave, strconv.Itoa(offset+waves[i]))
+		}
+	}
+	for _, o := range r.Objects {
+		moveToSyncPhase(o)
+		// Before the first wave, Argo CD tries every object whose CRD it has not been given.
+		if _, builtIn := kube.Find(o.Group(), o.Kind()); !builtIn && !a.defines(o) {
+			addSyncOptions(o, "SkipDryRunOnMissingResource=true")
+		}
+	}
+}
+
+// localWaves leaves the ordinary objects in their own waves, and counts the other steps off from there.
+func localWaves(steps []step) []int {
+	waves := make([]int, len(steps))
+	lowest, early := 0, 0
+	for _, step := range steps {
+		if step.stage >= stageMain {
+			if step.stage == stageMain {
+				lowest = step.weight
+			}
+			break
+		}
+		early++
+	}
+	next := lowest - early
+	for i, step := range steps {
+		if waves[i] = next; step.stage == stageMain {
+			waves[i] = step.weight
+		}
+		next = waves[i] + 1
+	}
+	return waves
+}
+
+func moveToSyncPhase(o object.Object) {
+	if mustStay(o) {
+		o.DeleteAnnotations(func(key string) bool { return key == object.HookAnnotation })
+		return
+	}
+	types := hookTypes(o)
+	for i := range types {
+		if isSyncPhase(types[i]) {
+			types[i] = "Sync"
+		}
+	}
+	setList(o, argoHook, types)
+}
+
+// defines reports whether the CRD of an object is in the output.
+func (a *argoCD) defines(o object.Object) bool {
+	if a.defined == nil {
+		a.defined = map[Prerequisite]bool{}
+		for _, r := range a.releases {
+			for _, each := range r.Objects {
+				a.defined[Provides(each)] = true
+			}
+		}
+	}
+	return a.defined[Prerequisite{Group: o.Group(), Kind: o.Kind()}]
+}

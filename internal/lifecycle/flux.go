@@ -1,0 +1,41 @@
+package lifecycle
+
+import "github.com/helminflator/helm-inflator/internal/object"
+
+const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
+
+type flux struct{}
+
+// setFlux leaves what the chart or the user wrote, which Flux also takes as a label.
+func setFlux(o object.Object, name, value string) {
+	if o.Label(fluxPrefix+name) == "" {
+		annotateOnce(o, fluxPrefix+name, value)
+	}
+}
+
+func (flux) keep(o object.Object) { setFlux(o, "prune", "disabled") }
+
+func (flux) createOnly(o object.Object) { setFlux(o, "ssa", "IfNotPresent") }
+
+// oversized has nothing to do: Flux always applies on the server.
+func (flux) oversized(*Release) {}
+
+func (f flux) hooks(r *Release) {
+	r.warnOfPlainHooks()
+	r.warnOf("hooks", "flux has no order inside a release, so these run together with its other objects",
+		func(o object.Object) bool { return isTask(o) && (runsFirst(o) || runsAfter(o)) })
+	for _, o := range r.Objects {
+		switch {
+		case isHook(o) && !runsOn(o, "upgrade"):
+			f.createOnly(o)
+		case isHookTask(o) && o.Kind() == "Pod": // its image can change in place, and Flux replaces only what cannot
+			renameTask(o, r.Revision)
+		case isHookTask(o):
+			stampRevision(o, r.Revision)
+			setFlux(o, "force", "enabled")
+		}
+	}
+}
+
+// order has nothing to write on objects. Flux orders whole Kustomizations, which package fluxtree lays out.
+func (flux) order(*Release) {}

@@ -1,0 +1,85 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/marks"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+const (
+	revisionDigits = 8
+	// longestStem leaves room for the revision in a Job's name, which becomes the value of a label.
+	longestStem = 63 - 1 - revisionDigits
+)
+
+func isHook(o object.Object) bool { return o.HookEvents() != nil }
+
+// runsOn reports whether a hook runs before or after an action: install, upgrade, delete or rollback.
+func runsOn(o object.Object, action string) bool {
+	return hasEvent(o, "pre-"+action, "post-"+action)
+}
+
+func hasEvent(o object.Object, events ...string) bool {
+	return slices.ContainsFunc(o.HookEvents(), func(event string) bool { return slices.Contains(events, event) })
+}
+
+func runsFirst(o object.Object) bool { return hasEvent(o, "pre-install", "pre-upgrade") }
+
+func runsAfter(o object.Object) bool { return hasEvent(o, "post-install", "post-upgrade") }
+
+// isTask reports whether an object is one that Helm waits for when it is a hook.
+func isTask(o object.Object) bool { return o.Is("batch", "Job") || o.Is("", "Pod") }
+
+func isHookTask(o object.Object) bool { return isHook(o) && isTask(o) }
+
+func isDeletedOnSuccess(o object.Object) bool {
+	return strings.Contains(strings.ToLower(o.Annotation(object.HookDeletePolicyAnnotation)), "hook-succeeded")
+}
+
+func (r *Release) warnOfTwoMoments() {
+	r.warnOf("hooks", "an applier runs a hook once, so those that Helm runs both before and after the release run only before",
+		func(o object.Object) bool { return isTask(o) && runsFirst(o) && runsAfter(o) })
+}
+
+// warnOfPlainHooks is for an applier that takes a hook for an ordinary object.
+func (r *Release) warnOfPlainHooks() {
+	name := string(r.Spec.Applier)
+	r.warnOfTwoMoments()
+	r.warnOf("hooks", name+" has no delete, rollback or test hooks, and with hooks: All it runs these on apply",
+		func(o object.Object) bool { return isHook(o) && !runsFirst(o) && !runsAfter(o) })
+	r.warnOf("hooks", name+" does not delete hooks that have succeeded, so these stay on the cluster",
+		func(o object.Object) bool { return isHook(o) && isDeletedOnSuccess(o) })
+	r.warnOf("hooks", name+" creates a Job again after ttlSecondsAfterFinished has removed it, so these will run again unless that field is taken out",
+		func(o object.Object) bool { return isHookTask(o) && o.Get("spec", "ttlSecondsAfterFinished") != nil })
+}
+
+// stampRevision makes a task change with each upgrade, even where the chart leaves it the same. A Job changes in
+// its pod template, which is immutable, so that the applier has to replace it.
+func stampRevision(task object.Object, revision string) {
+	if task.Kind() == "Pod" {
+		task.SetAnnotation(marks.Revision, revision)
+		return
+	}
+	task["spec"] = object.CloneValue(task["spec"])
+	task.Set(revision, "spec", "template", "metadata", "annotations", marks.Revision)
+}
+
+// renameTask gives a task a new name whenever it or the revision changes, for an applier that cannot replace it.
+func renameTask(task object.Object, revision string) {
+	if task.Annotation(marks.Revision) != "" { // it comes from an earlier run
+		return
+	}
+	spec, _ := json.Marshal(task["spec"]) // what was read from YAML as JSON can be written as JSON
+	suffix := object.ShortHash(revisionDigits, revision, task.Name(), string(spec))
+	task.Set(stemOf(task)+"-"+suffix, "metadata", "name")
+	task.SetAnnotation(marks.Revision, suffix)
+}
+
+// stemOf returns the part of a task's name that renameTask keeps.
+func stemOf(task object.Object) string {
+	name := strings.TrimSuffix(task.Name(), "-"+task.Annotation(marks.Revision))
+	return strings.TrimRight(name[:min(len(name), longestStem)], ".-")
+}

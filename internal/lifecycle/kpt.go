@@ -1,0 +1,167 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+// DependsOn is the annotation by which kpt orders objects. It names them, so a rename must be followed with Retarget.
+const DependsOn = "config.kubernetes.io/depends-on"
+
+const (
+	kptDeletion = "client.lifecycle.config.k8s.io/deletion"
+
+	// mostDirect is how many objects one may depend on before a gate stands in for them.
+	mostDirect = 8
+	// mostGated keeps a gate's annotation well under the API server's limit.
+	mostGated = 200
+)
+
+type kpt struct {
+	kinds *object.Kinds
+	// last holds what is ready only when a release is.
+	last  map[*Release][]object.ID
+	gates map[string]int // by the ID of their release
+}
+
+func (*kpt) keep(o object.Object) { annotateOnce(o, kptDeletion, "detach") }
+
+func (*kpt) oversized(r *Release) {
+	r.warnOf("applier", "use kpt live apply --server-side, since client-side apply cannot take objects as large as these", isOversized)
+}
+
+func (*kpt) hooks(r *Release) {
+	r.warnOfPlainHooks()
+	r.warnOf("hooks", "kpt waits for a hook to start but not to finish, so what follows may overlap with",
+		func(o object.Object) bool { return isTask(o) && (runsFirst(o) || runsAfter(o)) })
+	r.warnOf("hooks", "kpt cannot run a hook only once, so these install hooks run again when they change",
+		func(o object.Object) bool { return isTask(o) && runsOn(o, "install") && !runsOn(o, "upgrade") })
+	renamed := map[object.ID]object.ID{}
+	for _, o := range r.Objects {
+		if !isHookTask(o) {
+			continue
+		}
+		id, revision := o.ID(), ""
+		if runsOn(o, "upgrade") {
+			revision = r.Revision
+		}
+		renameTask(o, revision)
+		renamed[id] = o.ID()
+	}
+	for _, o := range r.Objects {
+		Retarget(o, func(id object.ID) []object.ID { return []object.ID{cmp.Or(renamed[id], id)} })
+	}
+}
+
+func (k *kpt) order(r *Release) {
+	var previous []object.ID
+	for _, need := range r.before() {
+		k.last[need] = k.narrow(need, k.last[need])
+		previous = append(previous, k.last[need]...)
+	}
+	for _, step := range r.steps(slices.DeleteFunc(slices.Clone(r.Objects), object.Object.IsLocalConfig), helmMoment) {
+		targets := k.narrow(r, previous)
+		previous = nil
+		for _, o := range step.objects {
+			k.dependOn(r, o, targets)
+			previous = append(previous, o.ID())
+		}
+	}
+	k.last[r] = previous
+}
+
+// narrow puts gates in front of many objects. To have each of n objects name each of m others would take n × m names.
+func (k *kpt) narrow(r *Release, ids []object.ID) []object.ID {
+	ids = slices.Compact(slices.SortedFunc(slices.Values(ids), func(a, b object.ID) int { return cmp.Compare(reference(a), reference(b)) }))
+	for len(ids) > mostDirect {
+		var gates []object.ID
+		for gated := range slices.Chunk(ids, mostGated) {
+			gate := k.newGate(r, gated)
+			k.dependOn(r, gate, gated)
+			r.Objects, gates = append(r.Objects, gate), append(gates, gate.ID())
+		}
+		ids = gates
+	}
+	return ids
+}
+
+// newGate returns an empty object that is ready as soon as it is applied, in a namespace that is sure to exist by then.
+func (k *kpt) newGate(r *Release, gated []object.ID) object.Object {
+	namespace := ""
+	for _, id := range gated {
+		if namespace == "" || id.Namespace != "" && id.Namespace == r.Spec.Namespace {
+			namespace = id.Namespace
+		}
+	}
+	gate := object.Object{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole"}
+	if namespace != "" {
+		gate = object.Object{"apiVersion": "v1", "kind": "ConfigMap"}
+		gate.Set(namespace, "metadata", "namespace")
+	}
+	k.gates[r.Spec.ID()]++
+	gate.Set(fmt.Sprintf("%s.gate-%d", strings.ReplaceAll(r.Spec.ID(), "/", "."), k.gates[r.Spec.ID()]), "metadata", "name")
+	return gate
+}
+
+func (k *kpt) dependOn(r *Release, o object.Object, targets []object.ID) {
+	references := listIn(o, DependsOn)
+	for _, id := range targets {
+		if id.Namespace == "" && k.kinds.Namespaced(id.Group, id.Kind) && r.Err == nil {
+			r.Err = diag.Place{Field: "applier"}.Errorf("kpt's depends-on must name the namespace of %s: set namespace on the release that makes it", id)
+		}
+		references = append(references, reference(id))
+	}
+	setList(o, DependsOn, references)
+}
+
+func reference(id object.ID) string {
+	if id.Namespace == "" {
+		return id.Group + "/" + id.Kind + "/" + id.Name
+	}
+	return id.Group + "/namespaces/" + id.Namespace + "/" + id.Kind + "/" + id.Name
+}
+
+func parseReference(text string) (object.ID, bool) {
+	switch parts := strings.Split(text, "/"); {
+	case len(parts) == 3:
+		return object.ID{Group: parts[0], Kind: parts[1], Name: parts[2]}, true
+	case len(parts) == 5 && parts[1] == "namespaces":
+		return object.ID{Group: parts[0], Namespace: parts[2], Kind: parts[3], Name: parts[4]}, true
+	}
+	return object.ID{}, false
+}
+
+// Dependencies returns the objects that o's depends-on names.
+func Dependencies(o object.Object) []object.ID {
+	var ids []object.ID
+	for _, entry := range listIn(o, DependsOn) {
+		if id, valid := parseReference(entry); valid {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Retarget replaces each object that o's depends-on names. Where none changes, the text stays as it was written.
+func Retarget(o object.Object, replace func(object.ID) []object.ID) {
+	entries := listIn(o, DependsOn)
+	var replaced []string
+	for _, entry := range entries {
+		id, valid := parseReference(entry)
+		if !valid {
+			replaced = append(replaced, entry)
+			continue
+		}
+		for _, target := range replace(id) {
+			replaced = append(replaced, reference(target))
+		}
+	}
+	if !slices.Equal(entries, replaced) {
+		setList(o, DependsOn, replaced)
+	}
+}

@@ -1,0 +1,183 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/lifecycle"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/suggest"
+)
+
+// arrange fills in Needs and Wave, and sorts the releases so that each follows all that it needs.
+func arrange(releases []*Release, blind bool) error {
+	byName := map[string][]*Release{}
+	for _, r := range releases {
+		byName[r.Spec.ID()] = append(byName[r.Spec.ID()], r)
+		byName[r.Spec.ReleaseName] = append(byName[r.Spec.ReleaseName], r)
+	}
+	var faults []error
+	for _, r := range releases {
+		for i, name := range r.Spec.Needs {
+			needs, err := r.resolve(name, byName, blind)
+			faults = append(faults, r.Place().At(fmt.Sprintf("needs[%d]", i)).Wrap(err))
+			for _, need := range needs {
+				if !slices.Contains(r.Needs, need) {
+					r.Needs = append(r.Needs, need)
+				}
+			}
+		}
+		faults = append(faults, r.Place().Wrap(lifecycle.Check(&r.Spec)))
+	}
+	if err := diag.Join(faults...); err != nil {
+		return err
+	}
+	w := walk{finished: map[*Release]int{}, position: map[*Release]int{}}
+	for _, r := range releases {
+		if err := w.visit(r); err != nil {
+			return err
+		}
+	}
+	// Only an external release can be in the wave of one that needs it. The others keep the order of their configs.
+	turn := func(r *Release) int {
+		if r.Spec.External {
+			return w.finished[r]
+		}
+		return len(releases)
+	}
+	slices.SortStableFunc(releases, func(a, b *Release) int { return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(turn(a), turn(b))) })
+	return checkAppliers(releases)
+}
+
+// resolve returns more than one release where configs share a release between them.
+func (r *Release) resolve(name string, byName map[string][]*Release, blind bool) ([]*Release, error) {
+	found := byName[name]
+	if others := slices.DeleteFunc(slices.Clone(found), func(other *Release) bool { return other == r }); len(others) > 0 {
+		found = others
+	}
+	if near := byName[cmp.Or(r.Spec.Namespace, "default")+"/"+name]; near != nil && near[0] != r {
+		found = near
+	}
+	ids := map[string]bool{}
+	for _, each := range found {
+		ids[each.Spec.ID()] = true
+	}
+	switch {
+	case len(ids) > 1:
+		return nil, fmt.Errorf("%q is ambiguous: write one of %s", name, diag.Some(slices.Sorted(maps.Keys(ids))))
+	case len(ids) == 1:
+		return found, nil
+	}
+	fix := ": add it, with external: true if it is already on the cluster"
+	if blind {
+		fix = ": a generator sees only its own config, so add it to spec.releases, or inflate both configs with an Inflation"
+	}
+	return nil, fmt.Errorf("%s -> %s: there is no such release%s", r.Spec.ReleaseName, name, cmp.Or(suggest.Hint(name, slices.Collect(maps.Keys(byName))), fix))
+}
+
+// walk goes through the graph depth first.
+type walk struct {
+	path     []string
+	position map[*Release]int // in path
+	finished map[*Release]int // in what order
+}
+
+func (w *walk) visit(r *Release) error {
+	if _, done := w.finished[r]; done {
+		return nil
+	}
+	w.path = append(w.path, r.Spec.ID())
+	if start, onPath := w.position[r]; onPath {
+		return r.Place().At("needs").Errorf("is a cycle, %s: remove one of its steps", strings.Join(w.path[start:], " -> "))
+	}
+	w.position[r] = len(w.path) - 1
+	for _, need := range r.Needs {
+		if err := w.visit(need); err != nil {
+			return err
+		}
+		if need.Spec.External {
+			r.Wave = max(r.Wave, need.Wave)
+		} else {
+			r.Wave = max(r.Wave, need.Wave+1)
+		}
+	}
+	w.path, w.finished[r] = w.path[:len(w.path)-1], len(w.finished)
+	return nil
+}
+
+// EmittedNeeds returns Needs with each external release replaced by what that needs in turn.
+func (r *Release) EmittedNeeds() []*Release {
+	var emitted []*Release
+	seen := map[*Release]bool{}
+	for queue := slices.Clone(r.Needs); len(queue) > 0; queue = queue[1:] {
+		switch need := queue[0]; {
+		case seen[need]:
+		case need.Spec.External:
+			queue = append(queue, need.Needs...)
+		default:
+			emitted = append(emitted, need)
+		}
+		seen[queue[0]] = true
+	}
+	return emitted
+}
+
+func checkAppliers(releases []*Release) error {
+	var faults []error
+	for _, r := range releases {
+		for _, need := range r.EmittedNeeds() {
+			if need.Spec.Applier != r.Spec.Applier && !r.Spec.External {
+				faults = append(faults, r.Place().At("applier").Errorf("is %s, but that of %s, which it needs, is %s: give both the same, or make that one external",
+					cmp.Or(r.Spec.Applier, "not set"), need.Spec.ID(), cmp.Or(need.Spec.Applier, "not set")))
+			}
+		}
+	}
+	return diag.Join(faults...)
+}
+
+// neededAPIs returns what all that the release needs, directly or not, adds to a cluster.
+func (r *Release) neededAPIs() []string {
+	var apis []string
+	for _, need := range r.Needs {
+		apis = append(apis, need.apis...)
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
+}
+
+// addedAPIs counts CRDs that are skipped or excluded too: the release cannot work unless they reach the cluster some way.
+func (r *Release) addedAPIs() []string {
+	all := slices.Concat(r.Rendered.CRDs, r.Rendered.Objects, r.Rendered.Hooks)
+	apis := object.Capabilities(all)
+	for _, o := range all {
+		if group := o.Text("spec", "group"); o.Is("apiregistration.k8s.io", "APIService") && group != "" {
+			apis = append(apis, group+"/"+o.Text("spec", "version"))
+		}
+	}
+	return apis
+}
+
+// warnOfLateUse finds a namespace or a kind that is used in an earlier wave than it is made.
+func warnOfLateUse(releases []*Release) {
+	makers := map[lifecycle.Prerequisite]*Release{}
+	for _, r := range releases {
+		for _, o := range r.Objects {
+			makers[lifecycle.Provides(o)] = r
+		}
+	}
+	for _, r := range releases {
+		warned := map[*Release]bool{}
+		for _, o := range r.Objects {
+			for _, used := range lifecycle.Uses(o) {
+				if maker := makers[used]; maker != nil && maker.Wave > r.Wave && !warned[maker] {
+					warned[maker] = true
+					r.warnings = append(r.warnings, r.Place().At("needs").Errorf("%s uses %s, which %s makes only in a later wave: put that release first", o.ID(), used, maker.Spec.ID()))
+				}
+			}
+		}
+	}
+}
