@@ -55,6 +55,8 @@ type ClusterAPIOptions struct {
 	NameLabel string `json:"nameLabel,omitempty" doc:"The label that tells Clusters apart. Default: one whose value is each one's name."`
 }
 
+const longestOCMNamespace = 52
+
 type propagationDocument struct {
 	head
 	Spec Propagation `json:"spec"`
@@ -86,6 +88,9 @@ func (p *Propagation) check(c *checker) {
 		c.fail("namePrefix", "%q cannot start a name: use lower-case letters, digits, dashes and dots", p.NamePrefix)
 	}
 	c.checkNamespace("ocm.namespace", p.OCM.Namespace)
+	if len(p.OCM.Namespace) > longestOCMNamespace {
+		c.fail("ocm.namespace", "must have at most %d characters, since OCM puts it into a label together with a name", longestOCMNamespace)
+	}
 	c.checkNamespace("clusterAPI.namespace", p.ClusterAPI.Namespace)
 	for i, name := range p.OCM.ClusterSets {
 		if validation.IsDNS1123Subdomain(name) != nil {

@@ -87,6 +87,11 @@ func (s *session) bareFolder(dir string) error {
 			delete(manifests, filepath.Base(placement.Inventory))
 		}
 	}
+	if p := s.result.Propagation; p != nil {
+		for _, file := range p.InventoryFiles() {
+			delete(manifests, filepath.Base(file))
+		}
+	}
 	for _, file := range files {
 		if manifests[filepath.Base(file)] {
 			s.result.Warnings = append(s.result.Warnings, diag.Place{File: s.show(file)}.Errorf("its objects are left out: to build them with the configs, list both in a kustomization.yaml"))
@@ -105,7 +110,7 @@ func (s *session) bareFiles(files []string) error {
 	if err := diag.Join(faults...); err != nil {
 		return err
 	}
-	if input.Configs == nil {
+	if input.Configs == nil && (s.result.Propagation == nil || input.Items == nil) {
 		return fmt.Errorf("%s holds no %s of apiVersion %s", s.show(files[0]), api.KindInflator, api.APIVersion)
 	}
 	if err := s.adjust(input); err != nil {
@@ -158,6 +163,9 @@ func (s *session) readBareDocument(document *yaml.Node, at config.Origin, input 
 	}
 	if o.Kind() == api.KindInflation { // bare configs are inflated together anyway
 		return api.CheckInflation(o)
+	}
+	if config.IsPropagation(o) {
+		return s.notePropagation(o, at)
 	}
 	configs, err := config.ParseFunction(o, at)
 	if err == nil {

@@ -11,6 +11,8 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/config"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
@@ -43,6 +45,9 @@ type Builder struct {
 	// Adjust, if set, may change each config before it is inflated. It may replace a release's lists and maps,
 	// but not change them in place.
 	Adjust func(*pipeline.Config) error
+
+	// inflated, if set, may change what each call of the Pipeline has made, before kustomize sees it.
+	inflated func(*pipeline.Output)
 }
 
 // Result is a finished build.
@@ -53,6 +58,10 @@ type Result struct {
 	// Sources tells, by final identity, where the objects that came from a chart came from.
 	Sources  map[object.ID]Source
 	Warnings []error
+	// Propagation is the one that the build lists, if any. It has not run.
+	Propagation *config.Propagation
+	// System is set where Objects are for the hub of a fleet system.
+	System api.System
 }
 
 // Source is the release that made an object, and the object's identity before kustomize changed it.
@@ -75,7 +84,8 @@ func (b Builder) BuildUnsaved(ctx context.Context, dir string, files ...string) 
 	return &s.result, s.bareFiles(files)
 }
 
-// Build builds a folder with a kustomization, a folder of bare configs, or one file of them.
+// Build builds a folder with a kustomization, a folder of bare configs, or one file of them. It refuses overrides,
+// so commands call Fleet.
 func (b Builder) Build(ctx context.Context, path string) (*Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -181,15 +191,18 @@ func (s *session) inflate(input pipeline.Input) (*pipeline.Output, error) {
 
 func (s *session) adjust(input pipeline.Input) error {
 	var faults []error
-	for _, config := range input.Configs {
+	for _, each := range input.Configs {
 		if s.Adjust != nil {
-			faults = append(faults, diag.Place{File: config.File}.Wrap(s.Adjust(config)))
+			faults = append(faults, diag.Place{File: each.File}.Wrap(s.Adjust(each)))
 		}
 	}
 	return diag.Join(faults...)
 }
 
 func (s *session) record(output *pipeline.Output) {
+	if s.inflated != nil {
+		s.inflated(output)
+	}
 	s.result.Releases = append(s.result.Releases, output.Releases...)
 	s.result.Warnings = append(s.result.Warnings, output.Warnings...)
 }

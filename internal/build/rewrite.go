@@ -41,7 +41,7 @@ func (k *kustomizer) rewrite(dir, file string, data []byte) ([]byte, error) {
 	isTop := len(k.calls) == 0
 	last := ""
 	if isTop {
-		last = k.addVirtualFile(dir, k.standIn(transformerStandIn, call{step: (*transformer).checkAllInflated}))
+		last = k.addVirtualFile(dir, k.standIn(transformerStandIn, call{step: (*transformer).checkAllInflated, origin: config.Origin{Dir: dir, Root: k.files.rootOf(dir)}}))
 	}
 	listing := listing{k, dir, file}
 	err = diag.Join(
@@ -140,6 +140,12 @@ func (l listing) replaceConfigs(data []byte, standIn string, from call) ([]byte,
 func (l listing) standInFor(standIn string, c call) ([]byte, error) {
 	c.origin = config.Origin{File: c.file, Dir: l.dir, Root: l.files.rootOf(l.dir)}
 	c.step = (*transformer).inflate
+	if config.IsPropagation(c.config) { // it runs after the build
+		if err := l.notePropagation(c.config, c.origin); err != nil {
+			return nil, err
+		}
+		c = call{step: func(*transformer, resourceSet) error { return nil }}
+	}
 	if config.DescribesReleases(c.config) {
 		if _, err := config.Parse(c.config, c.origin); err != nil {
 			return nil, err

@@ -53,6 +53,9 @@ func (k *kustomizer) callOf(pluginConfig []byte) *call {
 
 // inputOf returns the work of a call, adjusted.
 func (k *kustomizer) inputOf(c *call, items []object.Object) (pipeline.Input, error) {
+	if c.config == nil { // a Propagation under generators
+		return pipeline.Input{}, nil
+	}
 	input, err := config.Input(c.config, items, c.origin)
 	if err == nil {
 		input.Blind = items == nil

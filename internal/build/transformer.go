@@ -86,6 +86,8 @@ func (t *transformer) checkAllInflated(resources resourceSet) error {
 		switch {
 		case config.DescribesReleases(typeOf(r)):
 			faults = append(faults, at.Errorf("%w: list it under generators, or add an Inflation under transformers, in a Component that comes last", ErrUninflated))
+		case config.IsPropagation(typeOf(r)):
+			faults = append(faults, t.takePropagation(resources, r))
 		case typeOf(r).Is(api.Group, api.KindInflation):
 			faults = append(faults, at.Errorf("is listed under resources, where it does nothing: list it under transformers"))
 		}

@@ -85,7 +85,7 @@ func (a *app) evaluate(ctx context.Context, target survey.Target, flags kustomiz
 		return registry.New(options) // a remote base, which brings its own lock
 	}
 	err = target.Build(ctx, builder, func(ctx context.Context, builder build.Builder, path string) error {
-		_, err := builder.Build(ctx, path)
+		_, err := builder.Fleet(ctx, path)
 		return err
 	})
 	if len(target.Files) > 0 {

@@ -23,4 +23,16 @@ const (
 	Inputs = Prefix + "inputs"
 	// Revision is on a hook that an applier must run again after an upgrade, and changes with each.
 	Revision = Prefix + "revision"
+	// Generated names the fleet system on each object that a Propagation has made.
+	Generated = Prefix + "generated"
+	// Wrapped is on an object that a Propagation under kpt has copied into a wrapper, and so keeps from the hub.
+	Wrapped = Prefix + "wrapped"
+)
+
+// The labels, by which Karmada's policies select.
+const (
+	// Policy names the propagation policy of an object.
+	Policy = Prefix + "policy"
+	// Overrides tells an object to its override policies.
+	Overrides = Prefix + "overrides"
 )

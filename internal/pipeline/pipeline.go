@@ -13,6 +13,7 @@ import (
 	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 	"github.com/helminflator/helm-inflator/registry"
 )
@@ -32,6 +33,8 @@ type Config struct {
 	ServedAPIs []string
 	// LastValues are the host's values for a release, by its ID. They beat all of the config's.
 	LastValues map[string][]inflate.Layer
+
+	choices map[*api.Placement]placement.Choice
 }
 
 // Input is the configs that are inflated together.
@@ -80,6 +83,12 @@ type Release struct {
 	// Random holds the fields that depend on chance or the clock, by the identities of Objects. The path metadata.name
 	// says so of an object's name, and the empty path of its presence or of the whole of it.
 	Random map[object.ID][]object.Path
+
+	// Clusters get the release in this form: all of them, where it has no placement. Overrides are those that it has.
+	Clusters  placement.Set
+	Overrides []string
+	// IdleSelectors are the entries of include and exclude that match nothing here, but may in another variant.
+	IdleSelectors map[string]error
 
 	// Reused is set when the inputs are as on the last run, so that Objects are those of Input.Previous.
 	Reused bool
@@ -165,7 +174,7 @@ func (p *Pipeline) Sources(root rootfs.Root) (*registry.Client, error) {
 // Run inflates the input. The error holds the faults of all releases.
 func (p *Pipeline) Run(ctx context.Context, input Input) (*Output, error) {
 	releases := listReleases(input.Configs)
-	if err := arrange(releases, input.Blind); err != nil {
+	if err := diag.Join(arrange(releases, input.Blind), findClusters(releases)); err != nil {
 		return nil, err
 	}
 	if err := p.renderAll(ctx, releases, input); err != nil {

@@ -68,6 +68,7 @@ func (r *Release) takeBack(previous []object.Object) []object.Object {
 		objects[i] = o.WithOwnMetadata()
 		objects[i].DeleteAnnotations(func(key string) bool { return key == marks.Wave || key == marks.Release })
 	}
+	r.markAgain(objects)
 	if r.Spec.Applier != "" {
 		lifecycle.Reset(objects, r.Objects)
 	}
@@ -95,6 +96,7 @@ func (r *Release) hashInputs() string {
 	// These count by their effect, in the chart's digest and the merged values, or do not touch what is remembered.
 	spec.Chart, spec.Repo, spec.Version, spec.Devel, spec.Digest, spec.Verify = "", "", "", false, "", api.Verify{}
 	spec.Values, spec.ValuesFiles, spec.ValuesFrom, spec.LookupFiles, spec.Needs, spec.Random = nil, nil, nil, nil, nil, ""
+	spec.Placement = nil
 
 	found := map[string]object.Object{}
 	for _, lookup := range r.Rendered.Lookups {

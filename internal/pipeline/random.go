@@ -25,7 +25,7 @@ func (p *Pipeline) wantsProbe(spec *api.Release, input Input) bool {
 	switch {
 	case spec.External:
 		return false
-	case p.AlwaysProbe, spec.Random == api.RandomFail:
+	case p.AlwaysProbe, spec.Random == api.RandomFail, spec.Placement.Varies(): // chance must not pass for a difference
 		return true
 	}
 	return spec.Random != api.RandomAllow && (!input.Remember || len(input.Previous) > 0)

@@ -29,6 +29,8 @@ type use struct {
 	place    diag.Place
 	selector api.Selector
 	matched  bool
+	// varying is a release that has the selector, and other objects on other clusters.
+	varying *Release
 }
 
 func (s *selectorUse) filter(release *Release, objects []object.Object) []object.Object {
@@ -54,6 +56,9 @@ func (s *selectorUse) usesOf(release *Release, field string, selectors []api.Sel
 		if s.uses[key] == nil {
 			s.uses[key] = &use{place: release.Place().At(fmt.Sprintf("%s[%d]", field, i)), selector: selector}
 			s.order = append(s.order, key)
+		}
+		if release.Spec.Placement.Varies() {
+			s.uses[key].varying = release
 		}
 		uses = append(uses, s.uses[key])
 	}
@@ -92,7 +97,15 @@ func (s *selectorUse) unused() error {
 		case u.selector.Name != "" && !s.names[u.selector.Name]:
 			hint = suggest.Hint(u.selector.Name, slices.Collect(maps.Keys(s.names)))
 		}
-		faults = append(faults, u.place.Errorf("%s matches no object: correct or remove it%s", key.selector, hint))
+		fault := u.place.Errorf("%s matches no object: correct or remove it%s", key.selector, hint)
+		if u.varying == nil {
+			faults = append(faults, fault)
+			continue
+		}
+		if u.varying.IdleSelectors == nil {
+			u.varying.IdleSelectors = map[string]error{}
+		}
+		u.varying.IdleSelectors[fmt.Sprint(u.place)] = fault
 	}
 	return diag.Join(faults...)
 }

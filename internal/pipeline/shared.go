@@ -1,33 +1,93 @@
 package pipeline
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
 )
 
-// emitOnce leaves an object that several releases make to the first of them, and refuses one on which they disagree.
-func emitOnce(releases []*Release) error {
-	type emitted struct {
-		by     *Release
-		object object.Object
+// Clash is the error for an object that two releases make differently.
+type Clash struct {
+	ID            object.ID
+	First, Second *Release
+	Field         object.Path
+}
+
+func (c *Clash) Error() string {
+	fix := "exclude it from one of them"
+	if c.First.Spec.Placement != nil && c.Second.Spec.Placement != nil {
+		if both := c.First.Clusters.And(c.Second.Clusters); both.IsEmpty() {
+			fix = "their clusters are apart, but only helm-inflator build can hold both forms"
+		} else {
+			fix += ", or place them apart (both may go to " + both.String() + ")"
+		}
 	}
-	seen := map[object.ID]emitted{}
+	return fmt.Sprintf("%s is also made by release %s, with another %s: %s", c.ID, c.First.Spec.ID(), c.Field, fix)
+}
+
+// made is an object as one release makes it.
+type made struct {
+	by     *Release
+	object object.Object
+}
+
+// emitOnce leaves an object that several releases make to the first of them, marked for the clusters of all, and
+// refuses one on which they disagree.
+func emitOnce(releases []*Release) error {
+	var all []made
+	for _, release := range releases {
+		for _, o := range release.Objects {
+			all = append(all, made{release, o})
+		}
+	}
+	keeper, shared := map[object.ID]*Release{}, map[object.ID]placement.Set{}
 	var faults []error
+	for _, copies := range placement.GroupBy(all, func(m made) object.ID { return m.object.ID().OrDefault() }) {
+		id := copies[0].object.ID().OrDefault()
+		if keeper[id] = copies[0].by; len(copies) > 1 {
+			var err error
+			keeper[id], shared[id], err = share(copies)
+			faults = append(faults, err)
+		}
+	}
 	for _, release := range releases {
 		release.Objects = slices.DeleteFunc(release.Objects, func(o object.Object) bool {
-			first, repeated := seen[o.ID().OrDefault()]
-			if !repeated {
-				seen[o.ID().OrDefault()] = emitted{release, o}
-			} else if differences := object.Differences(first.object, o); differences != nil {
-				faults = append(faults, release.Place().Errorf("%s is also made by release %s, with another %s: exclude it from one of them",
-					o.ID(), first.by.Spec.ID(), differences[0]))
+			id := o.ID().OrDefault()
+			if keeper[id] != release {
+				return true
 			}
-			return repeated
+			delete(keeper, id)
+			return false
 		})
 	}
-	return diag.Join(faults...)
+	return diag.Join(diag.Join(faults...), markPlacement(releases, shared))
+}
+
+// share returns the release that keeps an object, and the clusters that need it. A release that goes to none of
+// the clusters of this build has no say.
+func share(copies []made) (*Release, placement.Set, error) {
+	live := slices.DeleteFunc(slices.Clone(copies), func(m made) bool { return m.by.Clusters.IsEmpty() })
+	if len(live) == 0 {
+		return copies[0].by, placement.Set{}, nil
+	}
+	first := live[0]
+	var sets []placement.Set
+	var faults []error
+	for _, m := range live {
+		sets = append(sets, m.by.Clusters)
+		if differences := object.Differences(first.object, m.object); differences != nil {
+			faults = append(faults, m.by.Place().Wrap(&Clash{m.object.ID(), first.by, m.by, differences[0]}))
+		}
+		if (m.by.Spec.Placement == nil) != (first.by.Spec.Placement == nil) {
+			m.by.warn(fmt.Sprintf("it shares objects with release %s, but only one of them has a placement: give both one", first.by.Spec.ID()))
+		}
+	}
+	// The keeper is the same in every variant, or its marks would make a difference of their own.
+	keeper := copies[slices.IndexFunc(copies, func(m made) bool { return m.by == first.by || m.object.Equal(first.object) })]
+	return keeper.by, placement.Union(sets...), diag.Join(faults...)
 }
 
 // CheckNew refuses output that would stand beside another object of the same identity.
@@ -38,9 +98,9 @@ func (o *Output) CheckNew(others []object.Object) error {
 	}
 	var faults []error
 	for _, release := range o.Releases {
-		for _, made := range release.Objects {
-			if taken[made.ID().OrDefault()] {
-				faults = append(faults, release.Place().Errorf("%s is already among the other objects: remove that one, or exclude it from the release", made.ID()))
+		for _, o := range release.Objects {
+			if taken[o.ID().OrDefault()] {
+				faults = append(faults, release.Place().Errorf("%s is already among the other objects: remove that one, or exclude it from the release", o.ID()))
 			}
 		}
 	}

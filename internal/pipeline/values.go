@@ -40,6 +40,9 @@ func (p *Pipeline) valueLayers(ctx context.Context, spec *api.Release, from sour
 		switch values := values.(type) {
 		case string:
 			layers = append(layers, inflate.Layer{Name: "values", Text: []byte(values)})
+		case overrideFile:
+			layer, err := readValuesFile(ctx, from, values.path)
+			layers, faults = append(layers, layer), append(faults, diag.Place{Field: values.field}.Wrap(err))
 		case map[string]any:
 			layers = append(layers, inflate.Layer{Name: "values", Map: values})
 		}

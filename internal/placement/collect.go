@@ -40,7 +40,7 @@ func (f Forms) Clusters() Set {
 
 // Marked returns the object with its placement mark, if it came with one.
 func (p Placed) Marked() object.Object {
-	if p.Unplaced {
+	if p.Unplaced || p.Claimed {
 		return p.Object
 	}
 	o := p.WithOwnMetadata()

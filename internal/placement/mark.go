@@ -19,10 +19,14 @@ const Hub = "hub"
 
 // Mark is what the annotation inflator.krm/placement says.
 type Mark struct {
-	OnHub    bool
+	OnHub bool
+	// Claimed is set, with OnHub, for an object that has lost its annotation to a policy of Karmada's.
+	Claimed  bool
 	Clusters Set
 	Weights  map[string]int
 }
+
+var claimed = &Mark{OnHub: true, Claimed: true}
 
 // MarkOf returns the mark of a placement, and nil for nil.
 func MarkOf(p *api.Placement) *Mark {
@@ -100,7 +104,9 @@ type Marks struct {
 // Of returns an object's mark, or the fallback. Equal marks are the same pointer.
 func (m *Marks) Of(o object.Object) (*Mark, error) {
 	value := o.Get("metadata", "annotations", marks.Placement)
-	if value == nil {
+	if value == nil && o.Label(marks.Policy) != "" {
+		return claimed, nil
+	} else if value == nil {
 		return m.Fallback, nil
 	}
 	text, isText := value.(string)
@@ -121,11 +127,26 @@ func (m *Marks) Of(o object.Object) (*Mark, error) {
 	return &mark, nil
 }
 
-// IsMark reports whether the key of a label or an annotation is ours.
-func IsMark(key string) bool { return strings.HasPrefix(key, marks.Prefix) }
+// IsMark reports whether the key of a label or an annotation is ours, and of no use on a cluster.
+func IsMark(key string) bool { return strings.HasPrefix(key, marks.Prefix) && key != marks.Revision }
 
 // Unmarked returns an object without any of our labels and annotations.
 func Unmarked(o object.Object) object.Object {
+	o = withoutMarks(o)
+	// A kustomization's commonAnnotations reach into templates too.
+	for _, path := range []object.Path{{"spec", "template"}, {"spec", "jobTemplate"}, {"spec", "jobTemplate", "spec", "template"}} {
+		template := o.Map(path...)
+		for key := range template.Map("metadata", "annotations") {
+			if IsMark(key) {
+				o = o.With(path, map[string]any(withoutMarks(template)))
+				break
+			}
+		}
+	}
+	return o
+}
+
+func withoutMarks(o object.Object) object.Object {
 	o = o.WithOwnMetadata()
 	o.DeleteAnnotations(IsMark)
 	o.DeleteLabels(IsMark)

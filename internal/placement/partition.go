@@ -28,7 +28,7 @@ var errTooManyCells = errors.New("the overrides of the releases combine in too m
 func NewPartition() *Partition { return &Partition{Cells: []Cell{{Clusters: Every()}}} }
 
 // Divide splits each cell by the choices of one plan. Clusters that do not get the release go with its first choice,
-// which saves a build. The first cell stays within what was the first.
+// which saves a build.
 func (p *Partition) Divide(choices []Choice, inventory *Inventory) error {
 	parts := make([]Set, len(choices))
 	for i := 1; i < len(choices); i++ {
@@ -57,12 +57,23 @@ func (p *Partition) Divide(choices []Choice, inventory *Inventory) error {
 	} else if inventory == nil {
 		return errTooManyCells
 	}
+	p.narrow(func(clusters Set) Set {
+		names, _ := inventory.Names(clusters)
+		return Named(names...)
+	})
+	return nil
+}
+
+// Remove leaves some clusters with no cell, and so with no object.
+func (p *Partition) Remove(clusters Set) {
+	p.narrow(func(cell Set) Set { return cell.Minus(clusters) })
+}
+
+func (p *Partition) narrow(keep func(Set) Set) {
 	for i, cell := range p.Cells {
-		names, _ := inventory.Names(cell.Clusters)
-		p.Cells[i].Clusters = Named(names...)
+		p.Cells[i].Clusters = keep(cell.Clusters)
 	}
 	p.Cells = slices.DeleteFunc(p.Cells, func(cell Cell) bool { return cell.Clusters.IsEmpty() })
-	return nil
 }
 
 // Index finds, among many sets, the few that a cluster can be in.

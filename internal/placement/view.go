@@ -32,6 +32,9 @@ func (m *Marks) View(objects []object.Object, cluster *Cluster) ([]object.Object
 		if err != nil {
 			return nil, err
 		}
+		if mark == claimed {
+			return nil, fmt.Errorf("%s has been through a Propagation, and no longer says where it goes: build its source", o.ID())
+		}
 		if _, known := gets[mark]; !known {
 			if gets[mark], err = cluster.In(mark.Clusters); err != nil {
 				return nil, err

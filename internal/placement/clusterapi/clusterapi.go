@@ -1,0 +1,115 @@
+// Package clusterapi hands objects to Cluster API, wrapped in the Secrets of ClusterResourceSets.
+package clusterapi
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+const (
+	longestName = 63
+	mostSecrets = 100
+
+	reconcile = "Reconcile"
+	applyOnce = "ApplyOnce"
+)
+
+// entry is an object, and the set that carries it.
+type entry struct {
+	object   object.Object
+	clusters placement.Set
+	set      setKey
+}
+
+type setKey struct{ owner, strategy, clusters string }
+
+type propagation struct {
+	*placement.Handover
+	nameLabel string
+	// namespaces are those of the inventory's Clusters.
+	namespaces []string
+	large      []string
+}
+
+// Propagate returns the Secrets and the ClusterResourceSets.
+func Propagate(h *placement.Handover) ([]object.Object, error) {
+	var entries []entry
+	var faults []error
+	for _, forms := range h.Objects {
+		for _, form := range forms {
+			o, err := h.Wrapped(form)
+			key := setKey{h.Owner(form.Object), reconcile, form.Clusters.Key()}
+			if form.CreatesOnly() {
+				key.strategy = applyOnce
+			}
+			entries, faults = append(entries, entry{o, form.Clusters, key}), append(faults, err)
+		}
+	}
+	sets := placement.GroupBy(entries, func(e entry) setKey { return e.set })
+	p := &propagation{Handover: h, namespaces: namespacesOf(h.Inventory.Clusters())}
+	if err := diag.Join(append(faults, p.findNameLabel(sets))...); err != nil {
+		return nil, err
+	}
+	usual := h.UsualClusters()
+	var objects []object.Object
+	for _, set := range sets {
+		key, stem := set[0].set, []string{set[0].set.owner}
+		if key.clusters != usual[key.owner] {
+			stem = append(stem, object.ShortHash(10, key.clusters))
+		}
+		made, err := p.resourceSets(stem, set)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, made...)
+	}
+	h.WarnOfSize(p.large)
+	return objects, nil
+}
+
+// resourceSets returns, for each namespace, the Secrets of some objects and a ClusterResourceSet for each selector.
+func (p *propagation) resourceSets(stem []string, entries []entry) ([]object.Object, error) {
+	key, clusters := entries[0].set, entries[0].clusters
+	contents, err := pack(entries)
+	if err != nil {
+		return nil, err
+	}
+	if len(contents) > mostSecrets {
+		return nil, fmt.Errorf("the objects of %s need %d Secrets, and a ClusterResourceSet takes %d: divide the release", key.owner, len(contents), mostSecrets)
+	}
+	namespaces, err := p.namespacesFor(clusters)
+	if err != nil {
+		return nil, err
+	}
+	var objects []object.Object
+	for _, namespace := range namespaces {
+		var resources []any
+		for i, content := range contents {
+			part := strconv.Itoa(i + 1)
+			if key.strategy == applyOnce { // it never reads a name again, and would miss a new CRD
+				part = "once-" + object.ShortHash(8, string(content))
+			}
+			secret := p.secret(namespace, p.Name(longestName, append(stem, part)...), content)
+			objects, resources = append(objects, secret), append(resources, map[string]any{"kind": "Secret", "name": secret.Name()})
+		}
+		for _, selection := range clusters.Selections() {
+			objects = append(objects, p.resourceSet(namespace, key, p.selectorOf(selection), resources))
+		}
+	}
+	return objects, nil
+}
+
+// resourceSet is named after its selector and its strategy, because neither can be changed.
+func (p *propagation) resourceSet(namespace string, key setKey, selector *api.LabelSelector, resources []any) object.Object {
+	written, _ := json.Marshal(selector) // it holds only text
+	name := p.Name(longestName, key.owner, object.ShortHash(10, key.strategy, string(written), key.clusters))
+	set := p.New("addons.cluster.x-k8s.io/v1beta2", "ClusterResourceSet", namespace, name)
+	set["spec"] = map[string]any{"clusterSelector": placement.Selector(selector), "strategy": key.strategy, "resources": resources}
+	return set
+}

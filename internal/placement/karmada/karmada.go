@@ -1,0 +1,86 @@
+// Package karmada hands objects to Karmada: they go to its API server as they are, with labels that policies select.
+package karmada
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/marks"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+const (
+	apiVersion         = "policy.karmada.io/v1alpha1"
+	longestName        = 63
+	longestClusterName = 48
+	// Without this label, a Namespace goes to every member.
+	skipAutoPropagation = "namespace.karmada.io/skip-auto-propagation"
+)
+
+// template is an object on Karmada's API server, with what its policies must say.
+type template struct {
+	object.Object
+	policy    policyKey
+	clusters  placement.Set
+	weights   map[string]int
+	overrides []object.Object
+}
+
+// Propagate returns the policies, and then the objects: Karmada sends an object off as soon as it can.
+func Propagate(h *placement.Handover) ([]object.Object, error) {
+	warn(h)
+	usual := h.UsualClusters()
+	var templates []*template
+	var faults []error
+	for _, forms := range h.Objects {
+		t, err := newTemplate(h, forms, usual)
+		templates, faults = append(templates, t), append(faults, err)
+	}
+	if err := diag.Join(faults...); err != nil {
+		return nil, err
+	}
+	var overrides, policies, objects []object.Object
+	for _, alike := range placement.GroupBy(templates, func(t *template) policyKey { return t.policy }) {
+		policy, err := propagationPolicy(h, alike)
+		policies, faults = append(policies, policy), append(faults, err)
+	}
+	var large []string
+	for _, t := range templates {
+		overrides, objects = append(overrides, t.overrides...), append(objects, t.Object)
+		for _, override := range t.overrides {
+			if placement.Size(override) > placement.ClientSideLimit {
+				large = append(large, override.ID().String())
+			}
+		}
+	}
+	h.WarnOfSize(large)
+	return slices.Concat(overrides, policies, objects), diag.Join(faults...)
+}
+
+func newTemplate(h *placement.Handover, forms placement.Forms, usual map[string]string) (*template, error) {
+	first := forms[0]
+	if slices.ContainsFunc(forms, placement.Placed.CreatesOnly) {
+		return nil, fmt.Errorf("%s has crds: Create, but Karmada keeps every object up to date: use CreateReplace or Skip", cmp.Or(first.Annotation(marks.Release), first.ID().String()))
+	}
+	t := &template{Object: placement.Unmarked(first.Object), clusters: forms.Clusters()}
+	if divides(first.Object) {
+		t.weights = first.Weights
+	}
+	owner := h.Owner(first.Object)
+	t.policy = policyOf(h, t, first, owner, t.clusters.Key() == usual[owner])
+	t.SetLabel(marks.Policy, t.policy.name)
+	if t.Is("", "Namespace") {
+		t.SetLabel(skipAutoPropagation, "true")
+	}
+	var err error
+	t.overrides, err = overridePolicies(h, t, forms)
+	return t, err
+}
+
+// divides leaves out the Jobs and Pods that Karmada could divide too, since each would then run on one cluster only.
+func divides(o object.Object) bool {
+	return o.Is("apps", "Deployment") || o.Is("apps", "StatefulSet") || o.Is("apps", "ReplicaSet")
+}

@@ -1,0 +1,159 @@
+package karmada
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/marks"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+// The classes of objects that need a policy of their own.
+const (
+	classCRDs    = "crds"
+	classKept    = "kept"
+	classDivided = "divided"
+)
+
+// policyKey is the same for the objects that share a propagation policy.
+type policyKey struct {
+	name, namespace string
+	clusterWide     bool
+	class           string
+	// placement keeps apart those whose names meet by chance, which is then reported.
+	placement string
+}
+
+func (k policyKey) kind(base string) string {
+	if k.clusterWide {
+		return "Cluster" + base
+	}
+	return base
+}
+
+func policyOf(h *placement.Handover, t *template, form placement.Placed, owner string, isUsual bool) policyKey {
+	key := policyKey{namespace: h.Namespace(t.Object), placement: t.clusters.Key()}
+	// A PropagationPolicy would pass over a cluster-scoped object in silence, and a kind that is unknown may be one.
+	kind, known := h.Kinds.Find(t.Group(), t.Kind())
+	key.clusterWide = key.namespace == "" && (!known || !kind.Namespaced)
+
+	parts := []string{owner}
+	if key.namespace != "" && !strings.HasPrefix(owner, key.namespace+".") { // an overlay may move all policies to one
+		parts = []string{key.namespace, owner}
+	}
+	switch {
+	case form.IsCRD():
+		key.class = classCRDs
+	case key.clusterWide:
+		parts = append(parts, "cluster")
+	}
+	if form.IsKept() && !form.IsCRD() {
+		key.class = classKept
+	}
+	if parts = append(parts, key.class); t.weights != nil {
+		parts, key.placement = append(parts, classDivided), key.placement+fmt.Sprint(t.weights)
+	}
+	if !isUsual {
+		parts = append(parts, object.ShortHash(8, key.placement))
+	}
+	key.name = h.Name(longestName, parts...)
+	return key
+}
+
+func propagationPolicy(h *placement.Handover, templates []*template) (object.Object, error) {
+	first, options := templates[0], h.Config.Karmada
+	affinity, err := onlyAffinity(h, first.clusters)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", first.ID(), err)
+	}
+	if err := h.CheckNames(longestClusterName, slices.Sorted(maps.Keys(first.weights))); err != nil {
+		return nil, err
+	}
+	spec := object.Object{"resourceSelectors": selectors(templates, marks.Policy)}
+	spec.Set(scheduling(first.weights), "placement", "replicaScheduling")
+	if len(affinity) > 0 {
+		spec.Set(affinity, "placement", "clusterAffinity")
+	}
+	if options.ConflictResolution != "" {
+		spec["conflictResolution"] = options.ConflictResolution
+	} else if first.policy.class == classCRDs {
+		spec["conflictResolution"] = "Overwrite"
+	}
+	if first.policy.class != "" {
+		spec["preserveResourcesOnDeletion"] = true
+	}
+	if options.Priority != 0 {
+		spec["priority"] = int64(options.Priority)
+	}
+	var awaited []string
+	for _, t := range templates {
+		for _, override := range t.overrides {
+			awaited = append(awaited, override.Name())
+		}
+	}
+	if options.DependentOverrides && awaited != nil {
+		spec["dependentOverrides"] = placement.List(awaited)
+	}
+	policy := h.New(apiVersion, first.policy.kind("PropagationPolicy"), first.policy.namespace, first.policy.name)
+	policy["spec"] = map[string]any(spec)
+	return policy, nil
+}
+
+// selectors name no object and no namespace, which kustomize would leave stale. Karmada needs one for each kind.
+func selectors(templates []*template, label string) []any {
+	var all []any
+	for _, alike := range placement.GroupBy(templates, func(t *template) [2]string { return [2]string{t.APIVersion(), t.Kind()} }) {
+		selector := object.Object{"apiVersion": alike[0].APIVersion(), "kind": alike[0].Kind()}
+		selector.Set(alike[0].Label(label), "labelSelector", "matchLabels", label)
+		all = append(all, map[string]any(selector))
+	}
+	return all
+}
+
+// scheduling always writes the type, since the default of an empty one is Divided.
+func scheduling(weights map[string]int) map[string]any {
+	if weights == nil {
+		return map[string]any{"replicaSchedulingType": "Duplicated"}
+	}
+	var list []any
+	for _, name := range slices.Sorted(maps.Keys(weights)) {
+		list = append(list, map[string]any{"targetCluster": map[string]any{"clusterNames": []any{name}}, "weight": int64(weights[name])})
+	}
+	return map[string]any{
+		"replicaSchedulingType": "Divided", "replicaDivisionPreference": "Weighted",
+		"weightPreference": map[string]any{"staticWeightList": list},
+	}
+}
+
+// onlyAffinity says a set in one affinity, since Karmada takes several for fallbacks and not for a union.
+func onlyAffinity(h *placement.Handover, clusters placement.Set) (map[string]any, error) {
+	if selections := clusters.Selections(); len(selections) == 1 {
+		return affinityOf(h, selections[0])
+	}
+	names, known := h.Inventory.Names(clusters)
+	switch {
+	case !known:
+		return nil, fmt.Errorf("it goes to %q, which one policy of Karmada's can only say by names: set an inventory", clusters)
+	case len(names) == 0: // an empty list would be every cluster
+		return nil, fmt.Errorf("it goes to %q, and the inventory has none of those", clusters)
+	}
+	return affinityOf(h, api.Placement{Clusters: names})
+}
+
+func affinityOf(h *placement.Handover, selection api.Placement) (map[string]any, error) {
+	affinity := map[string]any{}
+	if len(selection.Clusters) > 0 {
+		affinity["clusterNames"] = placement.List(selection.Clusters)
+	}
+	if len(selection.Exclude) > 0 {
+		affinity["exclude"] = placement.List(selection.Exclude)
+	}
+	if selection.Selector != nil {
+		affinity["labelSelector"] = placement.Selector(selection.Selector)
+	}
+	return affinity, h.CheckNames(longestClusterName, slices.Concat(selection.Clusters, selection.Exclude))
+}

@@ -1,0 +1,45 @@
+package karmada
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+var ownGroups = strings.Fields("cluster policy work config networking autoscaling remedy apps")
+
+// warn names what Karmada drops without a word, and what does harm on its API server.
+func warn(h *placement.Handover) {
+	h.WarnOfObjects("Karmada sends nothing from kube-* namespaces, unless its --skipped-propagating-namespaces is changed: %s", func(p placement.Placed) bool {
+		return strings.HasPrefix(homeOf(h, p), "kube-")
+	})
+	h.WarnOfObjects("Karmada sends nothing from its own namespaces; use another: %s", func(p placement.Placed) bool {
+		namespace := homeOf(h, p)
+		return namespace == "karmada-system" || namespace == "karmada-cluster" || strings.HasPrefix(namespace, "karmada-es-")
+	})
+	h.WarnOfObjects("Karmada never sends objects of these kinds; mark those that are meant for it with inflator.krm/placement: hub: %s", func(p placement.Placed) bool {
+		group, isOwn := strings.CutSuffix(p.Group(), ".karmada.io")
+		return isOwn && slices.Contains(ownGroups, group) || p.Group() == "coordination.k8s.io" || p.Is("", "Event") || p.Is("events.k8s.io", "Event")
+	})
+	h.WarnOfObjects("Karmada's own API server will call these too, finds no pod behind their Service, and may then refuse requests: %s", callsService)
+}
+
+func homeOf(h *placement.Handover, p placement.Placed) string {
+	if p.Is("", "Namespace") {
+		return p.Name()
+	}
+	return h.Namespace(p.Object)
+}
+
+func callsService(p placement.Placed) bool {
+	if p.Group() == "admissionregistration.k8s.io" {
+		for _, webhook := range p.Maps("webhooks") {
+			if webhook.Text("failurePolicy") != "Ignore" && webhook.Get("clientConfig", "service") != nil {
+				return true
+			}
+		}
+	}
+	return p.Is("apiregistration.k8s.io", "APIService") && p.Get("spec", "service") != nil ||
+		p.IsCRD() && p.Get("spec", "conversion", "webhook", "clientConfig", "service") != nil
+}

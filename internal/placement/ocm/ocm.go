@@ -1,0 +1,105 @@
+// Package ocm hands objects to Open Cluster Management, wrapped in works.
+package ocm
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+const longestName = 63
+
+// audience is the clusters that get a family of works: one by its name, or those that a Placement selects.
+type audience struct {
+	owner   string
+	cluster string
+	// variant tells apart the families of one owner that have a Placement.
+	variant string
+}
+
+type family struct {
+	clusters  placement.Set
+	manifests []*manifest
+}
+
+type propagation struct {
+	*placement.Handover
+	order    []audience
+	families map[audience]*family
+	// spread are the owners whose objects did not fit one work, and large the works that client-side apply refuses.
+	spread, large []string
+}
+
+// Propagate returns a ManifestWork for each cluster that is known by name, and a ManifestWorkReplicaSet for the rest.
+func Propagate(h *placement.Handover) ([]object.Object, error) {
+	p := &propagation{Handover: h, families: map[audience]*family{}}
+	usual := h.UsualClusters()
+	var faults []error
+	for _, forms := range h.Objects {
+		for i, form := range forms {
+			faults = append(faults, p.add(form, i, usual))
+		}
+	}
+	if err := diag.Join(faults...); err != nil {
+		return nil, err
+	}
+	byCluster := map[string][]object.Object{}
+	var selecting []object.Object
+	for _, to := range p.order {
+		works, err := p.split(to, p.families[to].manifests)
+		if err != nil {
+			return nil, err
+		}
+		if to.cluster == "" {
+			selecting = append(selecting, p.replicaSets(to, works)...)
+			continue
+		}
+		for _, w := range works {
+			made := h.New("work.open-cluster-management.io/v1", "ManifestWork", to.cluster, h.Name(longestName, to.owner, w.suffix))
+			made["spec"] = p.specOf(w, made)
+			byCluster[to.cluster] = append(byCluster[to.cluster], made)
+		}
+	}
+	clusters := slices.Sorted(maps.Keys(byCluster))
+	objects := append(p.bindings(selecting), selecting...)
+	for _, cluster := range clusters {
+		objects = append(objects, byCluster[cluster]...)
+	}
+	h.Warn("objects that do not fit one work are spread over several, and move when the number of those changes, which may delete them for a moment: "+
+		"set ocm.parts in a Propagation to fix it for %s", p.spread)
+	h.WarnOfSize(p.large)
+	return objects, h.CheckNames(longestName, clusters)
+}
+
+func (p *propagation) add(form placement.Placed, position int, usual map[string]string) error {
+	m, err := p.newManifest(form)
+	if err != nil {
+		return err
+	}
+	owner := p.Owner(form.Object)
+	names, known := p.Inventory.Names(form.Clusters)
+	if known {
+		for _, name := range names {
+			p.join(audience{owner: owner, cluster: name}, form.Clusters, m)
+		}
+		return nil
+	}
+	// No name depends on a selector: a ManifestWorkReplicaSet that is renamed deletes all that it had sent.
+	to := audience{owner: owner, variant: "placed"}
+	if form.Clusters.Key() != usual[owner] {
+		to.variant = m.label() + "-" + strconv.Itoa(position+1)
+	}
+	p.join(to, form.Clusters, m)
+	return nil
+}
+
+func (p *propagation) join(to audience, clusters placement.Set, m *manifest) {
+	if p.families[to] == nil {
+		p.order, p.families[to] = append(p.order, to), &family{clusters: clusters}
+	}
+	p.families[to].manifests = append(p.families[to].manifests, m)
+}

@@ -1,0 +1,152 @@
+package ocm
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+const (
+	// workLimit is what OCM's webhook allows for the JSON of a work's manifests.
+	workLimit = 512_000
+	// aloneFrom is the size from which an object has a work to itself.
+	aloneFrom = 32 << 10
+)
+
+// manifest is an object as it goes into a work.
+type manifest struct {
+	object.Object
+	size int
+	hash string
+	// plural is empty for a kind that is not known.
+	plural            string
+	kept, createsOnly bool
+}
+
+func (p *propagation) newManifest(form placement.Placed) (*manifest, error) {
+	o, err := p.Wrapped(form)
+	if err != nil {
+		return nil, err
+	}
+	id := o.ID()
+	kind, _ := p.Kinds.Find(id.Group, id.Kind)
+	m := &manifest{
+		Object: o, size: placement.Size(o), hash: object.ShortHash(8, id.Group, id.Kind, id.Namespace, id.Name),
+		plural: kind.Plural, kept: form.IsKept(), createsOnly: form.CreatesOnly(),
+	}
+	if m.size > workLimit {
+		return nil, fmt.Errorf("%s is %d bytes of JSON, and a ManifestWork holds at most %d: exclude it and install it in another way, or make it smaller", id, m.size, workLimit)
+	}
+	return m, nil
+}
+
+// label stands for the object in a name.
+func (m *manifest) label() string {
+	if m.IsCRD() {
+		plural, _, _ := strings.Cut(m.Name(), ".")
+		return "crd-" + plural + "-" + m.hash
+	}
+	return strings.ToLower(m.Kind()) + "-" + m.hash
+}
+
+// orphansItsWork reports whether the object is kept by its work as a whole, since a rule for it alone needs its plural.
+func (m *manifest) orphansItsWork() bool { return m.IsCRD() || m.kept && m.plural == "" }
+
+// suffix says which work of its family an object is in. It depends on no other object, because one that moves
+// between works may be deleted on the way.
+func (m *manifest) suffix(parts int) string {
+	if m.size >= aloneFrom || m.orphansItsWork() {
+		return m.label()
+	}
+	number, _ := strconv.ParseUint(m.hash, 16, 64) // it is hexadecimal
+	part := int(number % uint64(parts))
+	if part == 0 || m.Is("", "Namespace") || m.Is("", "PersistentVolumeClaim") { // these never move, not even with parts
+		return ""
+	}
+	return "part-" + strconv.Itoa(part)
+}
+
+type work struct {
+	suffix    string
+	manifests []*manifest
+	size      int
+}
+
+// split puts a family's objects into works that are under the limit.
+func (p *propagation) split(to audience, manifests []*manifest) ([]work, error) {
+	tries := []int{1, 16, 256}
+	if p.Config.OCM.Parts > 0 {
+		tries = []int{p.Config.OCM.Parts}
+	}
+	for i, parts := range tries {
+		var works []work
+		for _, together := range placement.GroupBy(manifests, func(m *manifest) string { return m.suffix(parts) }) {
+			w := work{suffix: together[0].suffix(parts), manifests: together}
+			for _, m := range together {
+				w.size += m.size
+			}
+			works = append(works, w)
+		}
+		if !slices.ContainsFunc(works, func(w work) bool { return w.size > workLimit }) {
+			if i > 0 {
+				p.spread = append(p.spread, fmt.Sprintf("%s (now %d)", to.owner, parts))
+			}
+			return works, nil
+		}
+	}
+	return nil, fmt.Errorf("the objects of %s do not fit %d works of %d bytes: raise ocm.parts in the Propagation", to.owner, tries[len(tries)-1], workLimit)
+}
+
+// specOf returns the spec of a ManifestWork, for the object that will carry it.
+func (p *propagation) specOf(w work, carrier object.Object) map[string]any {
+	if w.size > placement.ClientSideLimit {
+		p.large = append(p.large, carrier.Kind()+" "+carrier.Name())
+	}
+	objects := make([]object.Object, len(w.manifests))
+	var configs, orphans []any
+	for i, m := range w.manifests {
+		objects[i] = m.Object
+		switch {
+		case m.createsOnly:
+			configs = append(configs, m.config("updateStrategy", map[string]any{"type": "CreateOnly"}))
+		case m.IsCRD():
+			configs = append(configs, m.config("updateStrategy", map[string]any{"type": "Update"}))
+		case m.Is("batch", "Job"): // or it would be run again once it is cleaned up
+			configs = append(configs, m.config("conditionRules", []any{map[string]any{"type": "WellKnownConditions", "condition": "Complete"}}))
+		}
+		if m.kept {
+			orphans = append(orphans, m.identifier())
+		}
+	}
+	object.SortForInstall(objects)
+	list := make([]any, len(objects))
+	for i, o := range objects {
+		list[i] = map[string]any(o)
+	}
+	spec := map[string]any{"workload": map[string]any{"manifests": list}}
+	if configs != nil {
+		spec["manifestConfigs"] = configs
+	}
+	if w.manifests[0].orphansItsWork() {
+		spec["deleteOption"] = map[string]any{"propagationPolicy": "Orphan"}
+	} else if orphans != nil {
+		spec["deleteOption"] = map[string]any{"propagationPolicy": "SelectivelyOrphan", "selectivelyOrphans": map[string]any{"orphaningRules": orphans}}
+	}
+	return spec
+}
+
+func (m *manifest) config(field string, value any) map[string]any {
+	return map[string]any{"resourceIdentifier": m.identifier(), field: value}
+}
+
+func (m *manifest) identifier() map[string]any {
+	identifier := map[string]any{"group": m.Group(), "resource": m.plural, "name": m.Name()}
+	if m.Namespace() != "" {
+		identifier["namespace"] = m.Namespace()
+	}
+	return identifier
+}

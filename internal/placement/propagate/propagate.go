@@ -1,0 +1,108 @@
+// Package propagate turns marked objects into those of a fleet system. It holds what all systems share.
+package propagate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/marks"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+	"github.com/helminflator/helm-inflator/internal/placement/clusterapi"
+	"github.com/helminflator/helm-inflator/internal/placement/karmada"
+	"github.com/helminflator/helm-inflator/internal/placement/ocm"
+)
+
+var systems = map[api.System]func(*placement.Handover) ([]object.Object, error){
+	api.SystemKarmada:    karmada.Propagate,
+	api.SystemOCM:        ocm.Propagate,
+	api.SystemClusterAPI: clusterapi.Propagate,
+}
+
+// Systems are the names that Run takes.
+var Systems = []string{string(api.SystemKarmada), string(api.SystemOCM), string(api.SystemClusterAPI)}
+
+// Wraps reports whether a system carries objects inside its own, where nothing can reach them afterwards.
+func Wraps(system api.System) bool { return system != api.SystemKarmada }
+
+// Run returns what is applied to the hub, and warnings. Run again on its output, it changes nothing.
+func Run(config *api.Propagation, inventory *placement.Inventory, builds []placement.Built) (objects []object.Object, warnings []error, err error) {
+	all, err := (&placement.Marks{Fallback: placement.MarkOf(config.Placement)}).Collect(builds)
+	if err != nil {
+		return nil, nil, err
+	}
+	h := &placement.Handover{Config: config, Inventory: inventory}
+	if objects, err = sortOut(h, all); err != nil {
+		return nil, nil, err
+	}
+	warn(h)
+	made, err := systems[config.To](h)
+	if err != nil {
+		return nil, nil, err
+	}
+	objects = append(objects, made...)
+	return objects, h.Warnings, checkDistinct(objects)
+}
+
+// sortOut hands over the objects that go to clusters, and returns those that stay.
+func sortOut(h *placement.Handover, all []placement.Forms) (staying []object.Object, err error) {
+	var unplaced, nowhere []string
+	for _, forms := range all {
+		first := forms[0]
+		h.Kinds.Learn([]object.Object{first.Object})
+		switch {
+		case first.Claimed && h.Config.To != api.SystemKarmada:
+			return nil, fmt.Errorf("%s has been propagated for Karmada, and no longer says where it goes: start from its source", first.ID())
+		case first.OnHub:
+			staying = append(staying, first.Marked())
+		case slices.ContainsFunc(forms, func(form placement.Placed) bool { return form.Unplaced }):
+			unplaced = append(unplaced, first.ID().String())
+		case first.Clusters.IsEmpty():
+			nowhere = append(nowhere, first.ID().String())
+		default:
+			h.Objects = append(h.Objects, forms)
+		}
+	}
+	if unplaced != nil {
+		return nil, fmt.Errorf("nothing says which clusters get %s: give their release a placement, give the Propagation one for all such objects, "+
+			`or write the annotation %s, as {"clusters":["member1"]} or as hub`, diag.Some(unplaced), marks.Placement)
+	}
+	h.Warn("objects that go to no cluster are left out: %s", nowhere)
+	if h.Inventory != nil && h.Config.To == api.SystemOCM {
+		h.WarnOfObjects("objects that go to no cluster of the inventory are left out: %s", func(p placement.Placed) bool {
+			names, _ := h.Inventory.Names(p.Clusters)
+			return len(names) == 0
+		})
+	}
+	return staying, nil
+}
+
+func warn(h *placement.Handover) {
+	var waiting []string
+	for _, forms := range h.Objects {
+		if wave := forms[0].Annotation(marks.Wave); wave != "" && wave != "0" {
+			waiting = append(waiting, h.Owner(forms[0].Object))
+			if release := forms[0].Annotation(marks.Release); release != "" {
+				waiting[len(waiting)-1] = release
+			}
+		}
+	}
+	h.Warn(string(h.Config.To)+" cannot honour needs: it sends all releases at once, and tries again what fails. These will not wait: %s", waiting)
+	h.WarnOfObjects(string(h.Config.To)+" knows no Helm hooks, and applies these at once, like any object: %s", func(p placement.Placed) bool {
+		return p.HookEvents() != nil
+	})
+}
+
+// checkDistinct refuses a new object that has the name of another.
+func checkDistinct(objects []object.Object) error {
+	seen := make(map[object.ID]bool, len(objects))
+	for _, o := range objects {
+		if seen[o.ID()] && o.Name() != "" {
+			return fmt.Errorf("%s would be made twice, for objects that go to different clusters: propagate them together, or set namePrefix in the Propagation", o.ID())
+		}
+		seen[o.ID()] = true
+	}
+	return nil
+}
