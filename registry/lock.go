@@ -50,7 +50,7 @@ func (c *Client) lockFor(dir string) (*lock, error) {
 	switch {
 	case l != nil:
 		return l, l.err
-	case c.relock != nil:
+	case c.relock != nil && !c.relock.NoNewLock:
 		return nil, c.relock.outsideError(c.root, dir)
 	}
 	return nil, nil
@@ -69,7 +69,7 @@ func (c *Client) nearestLock(dir string) *lock {
 	} else if dir != c.root.Dir() {
 		l = c.nearestLock(filepath.Dir(dir))
 	}
-	if l == nil && c.relock != nil && dir == c.relock.Dir {
+	if l == nil && c.relock != nil && !c.relock.NoNewLock && dir == c.relock.Dir {
 		l = c.newLock(dir)
 		l.isNew = true
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/helminflator/helm-inflator/internal/atomicfile"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
-	"github.com/helminflator/helm-inflator/registry/internal/atomicfile"
 	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
 	"github.com/helminflator/helm-inflator/registry/internal/remote"
 )
@@ -29,6 +29,10 @@ type Relock struct {
 	// Update, if set, picks the pins to resolve again: by the name of a chart, or by the URL of an archive or file.
 	// All others stay. A chart whose version stays must still have the same bytes.
 	Update func(name string) bool
+	// UpdateRange, if set, picks more of them: by the name of a chart and the range that was asked for.
+	UpdateRange func(chart, version string) bool
+	// NoNewLock leaves a folder that no lock governs as it is.
+	NoNewLock bool
 }
 
 // relocking is a Relock under way. A nil one stands for an ordinary client.
@@ -48,7 +52,7 @@ func (r *Relock) start(root rootfs.Root) (*relocking, error) {
 }
 
 func (r *relocking) updates(key lockfile.Key) bool {
-	return r != nil && r.Update != nil && r.Update(key.Chart+key.URL)
+	return r != nil && (r.Update != nil && r.Update(key.Chart+key.URL) || r.UpdateRange != nil && r.UpdateRange(key.Chart, key.Requested))
 }
 
 func isWithin(dir, path string) bool {
@@ -68,7 +72,7 @@ func (r *relocking) outsideError(root rootfs.Root, dir string) error {
 
 // note records a fetch for PlanLock. It refuses other bytes for a version that the lock knows under any key.
 func (c *Client) note(l *lock, key lockfile.Key, got remote.Download, signatures map[string][]byte) error {
-	if c.relock == nil {
+	if c.relock == nil || l == nil {
 		return nil
 	}
 	for known, pin := range l.pins {

@@ -133,7 +133,7 @@ func (s *session) readBareFile(file string, input *pipeline.Input) error {
 	} else if err != nil {
 		return err
 	}
-	documents, err := config.Documents(data, s.Pipeline.Limits)
+	documents, err := config.Documents(s.overlaid(file, data), s.Pipeline.Limits)
 	if err != nil {
 		return err
 	}

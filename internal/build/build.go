@@ -41,6 +41,9 @@ type Builder struct {
 	HelmAPIVersions []string
 	// Unsaved holds, by absolute path, the kustomizations and configs that are to be read in place of those on disk.
 	Unsaved map[string][]byte
+	// Overlay, if set, is shown each kustomization, config and patch that is read from disk, by its absolute path,
+	// and returns what to take for its content.
+	Overlay func(path string, data []byte) []byte
 
 	// Adjust, if set, may change each config before it is inflated. It may replace a release's lists and maps,
 	// but not change them in place.
@@ -140,6 +143,13 @@ func (s *session) build(path string) error {
 		return s.bareFolder(dir)
 	}
 	return s.bareFiles([]string{target})
+}
+
+func (b Builder) overlaid(path string, data []byte) []byte {
+	if b.Overlay == nil || data == nil {
+		return data
+	}
+	return b.Overlay(path, data)
 }
 
 func (b Builder) absolute(path string) string {

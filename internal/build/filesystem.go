@@ -72,7 +72,8 @@ func (f *fileSystem) readDisk(path string) ([]byte, error) {
 	if err := f.confine(path); err != nil {
 		return nil, err
 	}
-	return os.ReadFile(path)
+	data, err := os.ReadFile(path)
+	return f.overlaid(path, data), err
 }
 
 // confine refuses a path outside the root. Where nobody chose the root, kustomize's own rules are enough,

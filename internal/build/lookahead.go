@@ -107,7 +107,7 @@ func (l *lookahead) readOwnFile(dir, entry string) (path string, data []byte, ok
 		return "", nil, false
 	}
 	data, err = own.ReadFile(dir, path)
-	return path, data, err == nil
+	return path, l.overlaid(path, data), err == nil
 }
 
 // startGenerators reports whether the entry is a file of nothing but HelmChartInflators.

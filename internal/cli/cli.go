@@ -16,6 +16,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/environ"
+	"github.com/helminflator/helm-inflator/internal/report"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 )
 
@@ -94,8 +95,10 @@ func (a *app) exitCode(err error) int {
 	return exitFailure
 }
 
-// say prints one line for the user. A closed stderr must not fail a command.
-func (a *app) say(format string, args ...any) { _, _ = fmt.Fprintf(a.stderr, format+"\n", args...) }
+// say prints one message for the user, which may quote a chart. A closed stderr must not fail a command.
+func (a *app) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, report.VisibleLines(fmt.Sprintf(format, args...)))
+}
 
 func (a *app) warn(warnings ...error) {
 	for _, warning := range diag.Faults(diag.Join(warnings...)) {

@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 
 	"github.com/spf13/cobra"
+
+	"github.com/helminflator/helm-inflator/internal/report"
 )
 
 // reportFormat is the --format flag of a command that reports. Its zero value is text.
@@ -12,8 +13,12 @@ type reportFormat struct{ isJSON bool }
 
 func (f *reportFormat) addTo(command *cobra.Command) {
 	command.Flags().Var(f, "format", "text or json")
+	completeFlag(command, "format", []string{"text", "json"})
+}
+
+func completeFlag(command *cobra.Command, flag string, values []string) {
 	// This fails only for a flag that is missing, or has a completion already.
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *reportFormat) Set(value string) error {
@@ -33,9 +38,10 @@ func (f *reportFormat) String() string {
 
 func (f *reportFormat) Type() string { return "format" }
 
-func (a *app) printJSON(report any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+func (a *app) printJSON(data any) error {
+	encoded, err := report.JSON(data)
+	if err == nil {
+		_, err = a.stdout.Write(encoded)
+	}
+	return err
 }
