@@ -26,7 +26,7 @@ type call struct {
 func trace(chart *Chart, top *key, values map[string]any) bool {
 	t := &tracer{
 		valueTable: valueTable{byContent: map[string]*value{}, unions: map[[2]*value]*value{}},
-		sources:    newSources(chart, values), followed: map[call]bool{}, strays: map[*key]bool{}, steps: 2_000_000,
+		sources:    newSources(chart, values), followed: map[call]bool{}, strays: map[*key]bool{}, steps: 1_000_000,
 	}
 	t.followChart(chart, top, nil, top)
 	for followed := (*value)(nil); t.tplDots != followed && !top.settled(); {
@@ -73,6 +73,10 @@ func (t *tracer) followChart(chart *Chart, own *key, global *value, top *key) *v
 func (t *tracer) follow(template *parse.Tree, dot *value) {
 	if template == nil || dot == nil || t.followed[call{template, dot}] {
 		return
+	}
+	const mostValues = 5000
+	if len(t.byContent) > mostValues {
+		t.steps = 0
 	}
 	t.followed[call{template, dot}] = true
 	f := &frame{tracer: t, variables: []variable{{"$", dot}}}
