@@ -1,0 +1,2 @@
+worker:
+  replicaCount: 1
