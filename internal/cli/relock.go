@@ -22,6 +22,14 @@ type unlockedError struct{ error }
 // planLock evaluates every kustomization and bare config under path, and returns what would bring the locks and
 // vendored copies up to date. It sets relock.Dir, and writes nothing.
 func (a *app) planLock(ctx context.Context, path string, flags kustomizeFlags, relock registry.Relock) (*registry.LockPlan, error) {
+	return a.planLockWith(ctx, path, flags, relock, func(ctx context.Context, builder build.Builder, path string) error {
+		_, err := builder.Fleet(ctx, path)
+		return err
+	})
+}
+
+// planLockWith is planLock for a caller that builds each target itself.
+func (a *app) planLockWith(ctx context.Context, path string, flags kustomizeFlags, relock registry.Relock, run survey.Builder) (*registry.LockPlan, error) {
 	builder, err := a.builder(flags)
 	if err != nil {
 		return nil, err
@@ -52,13 +60,13 @@ func (a *app) planLock(ctx context.Context, path string, flags kustomizeFlags, r
 	}
 	if len(targets) == 0 {
 		a.say("warning: nothing under %s inflates a chart", path)
-	} else if !chosen && slices.ContainsFunc(targets, func(t survey.Target) bool { return t.Dir != root.Dir() }) {
+	} else if !chosen && !relock.NoNewLock && slices.ContainsFunc(targets, func(t survey.Target) bool { return t.Dir != root.Dir() }) {
 		a.say("warning: %s is not in a git checkout: kustomize and kpt find a lock above their own folder only if HELM_INFLATOR_ROOT is set", path)
 	}
 
 	faults := make([]error, len(targets))
 	for i, t := range targets {
-		faults[i] = a.evaluate(ctx, t, flags, root, client)
+		faults[i] = a.evaluate(ctx, t, flags, root, client, run)
 	}
 	if err := diag.Join(faults...); err != nil && client.Unlocked() {
 		return nil, unlockedError{err}
@@ -68,9 +76,9 @@ func (a *app) planLock(ctx context.Context, path string, flags kustomizeFlags, r
 	return client.PlanLock()
 }
 
-// evaluate builds one target with client, and drops the objects. Its Pipeline is its own, because a rendering
+// evaluate builds one target with client. Its Pipeline is its own, because a rendering
 // that was shared with another target would not fetch its schemas under this one's lock.
-func (a *app) evaluate(ctx context.Context, target survey.Target, flags kustomizeFlags, root rootfs.Root, client *registry.Client) error {
+func (a *app) evaluate(ctx context.Context, target survey.Target, flags kustomizeFlags, root rootfs.Root, client *registry.Client, run survey.Builder) error {
 	builder, err := a.builder(flags)
 	if err != nil {
 		return err
@@ -84,10 +92,7 @@ func (a *app) evaluate(ctx context.Context, target survey.Target, flags kustomiz
 		}
 		return registry.New(options) // a remote base, which brings its own lock
 	}
-	err = target.Build(ctx, builder, func(ctx context.Context, builder build.Builder, path string) error {
-		_, err := builder.Fleet(ctx, path)
-		return err
-	})
+	err = target.Build(ctx, builder, run)
 	if len(target.Files) > 0 {
 		return err
 	}
