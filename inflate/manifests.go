@@ -32,6 +32,9 @@ type document struct {
 func (r *rendering) readCRDs(files []File) ([]object.Object, error) {
 	var documents []document
 	for _, file := range files {
+		if err := r.count(len(file.Data)); err != nil {
+			return nil, err
+		}
 		for i, piece := range yamlio.Split(string(file.Data)) {
 			documents = append(documents, document{file: filepath.ToSlash(file.Name), number: i + 1, text: piece})
 		}
@@ -49,6 +52,9 @@ func (r *rendering) parseRendered(rendered map[string]string) ([]document, error
 	for _, file := range slices.Sorted(maps.Keys(rendered)) {
 		if strings.HasSuffix(file, "NOTES.txt") || strings.HasPrefix(path.Base(file), "_") {
 			continue
+		}
+		if err := r.count(len(rendered[file])); err != nil {
+			return nil, err
 		}
 		for i, piece := range splitRendered(rendered[file]) {
 			documents = append(documents, document{file: file, number: i + 1, text: r.helm.trimDocument(piece)})
@@ -89,13 +95,14 @@ func splitRendered(output string) []string {
 	return documents
 }
 
+func (r *rendering) count(bytes int) error {
+	if r.result.Size += int64(bytes); r.result.Size > r.request.Limits.OutputBytes {
+		return r.request.Limits.Exceeded(limits.Output, "the chart's output")
+	}
+	return nil
+}
+
 func (r *rendering) parseAll(documents []document) ([]document, error) {
-	for _, d := range documents {
-		r.result.Size += int64(len(d.text))
-	}
-	if r.result.Size > r.request.Limits.OutputBytes {
-		return nil, r.request.Limits.Exceeded(limits.Output, "the chart's output")
-	}
 	documents, err := parallel.Map(documents, r.parse)
 	r.nameGenerated(documents)
 	return documents, err

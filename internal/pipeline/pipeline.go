@@ -9,6 +9,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/inflate"
+	"github.com/helminflator/helm-inflator/internal/cache"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/internal/limits"
@@ -130,6 +131,7 @@ type Pipeline struct {
 	AlwaysProbe bool
 
 	env       environ.Env
+	store     renderStore
 	releasing chan struct{} // bounds the releases in flight, most of which wait for the network
 	rendering chan struct{} // bounds those that use a core
 
@@ -148,6 +150,7 @@ func New(env environ.Env) (*Pipeline, error) {
 	cores := runtime.GOMAXPROCS(0)
 	return &Pipeline{
 		Limits: bounds, Connect: registry.New, Progress: func() func() { return func() {} }, env: env,
+		store:     renderStore{cache.Open(env.Get, nil)}, // the registry client warns of a cache that cannot be used
 		releasing: make(chan struct{}, max(16, 2*cores)), rendering: make(chan struct{}, cores),
 		clients: map[rootfs.Root]*registry.Client{}, renders: map[renderKey]*renderings{},
 	}, nil

@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
@@ -108,61 +106,6 @@ func (r *Release) Request() registry.Request {
 		Dir: r.Config.Dir, Chart: spec.Chart, Repo: spec.Repo, Version: spec.Version, Devel: spec.Devel, Digest: spec.Digest,
 		Keyring: spec.Verify.Keyring, CosignKey: spec.Verify.CosignKey,
 	}
-}
-
-// renderKey stands for every input of a rendering but the answers to lookup, whose questions only the rendering tells.
-type renderKey [sha256.Size]byte
-
-// renderings are the results of one key. There are several only where lookup got different answers.
-type renderings struct {
-	sync.Mutex
-	results []*inflate.Result
-}
-
-// renderOnce gives releases with the same inputs the same result.
-func (p *Pipeline) renderOnce(ctx context.Context, chart *registry.Chart, request inflate.Request) (*inflate.Result, error) {
-	inputs, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
-	}
-	key := renderKey(sha256.Sum256(append(inputs, chart.Digest...)))
-	p.mu.Lock()
-	if p.renders[key] == nil {
-		p.renders[key] = &renderings{}
-	}
-	done := p.renders[key]
-	p.mu.Unlock()
-
-	done.Lock()
-	defer done.Unlock()
-	for _, result := range done.results {
-		if result.HoldsFor(request.Cluster) {
-			return result, nil
-		}
-	}
-	result, err := p.render(ctx, chart, request)
-	if err == nil {
-		done.results = append(done.results, result)
-	}
-	return result, err
-}
-
-func (p *Pipeline) render(ctx context.Context, chart *registry.Chart, request inflate.Request) (*inflate.Result, error) {
-	select {
-	case p.rendering <- struct{}{}:
-		defer func() { <-p.rendering }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	fetched, err := chart.Files()
-	if err != nil {
-		return nil, err
-	}
-	files := make([]inflate.File, len(fetched))
-	for i, file := range fetched {
-		files[i] = inflate.File(file)
-	}
-	return watch(ctx, p.Limits, func() (*inflate.Result, error) { return inflate.Inflate(ctx, files, request) })
 }
 
 // sources reads the files and URLs that one config names.

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/helminflator/helm-inflator/internal/cache"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/parallel"
+	"github.com/helminflator/helm-inflator/internal/yamlio"
+)
+
+// slotsPerRelease bounds the cache, though a release's inputs change with every commit.
+const slotsPerRelease = 32
+
+// renderStore keeps renderings between runs. An entry may hold Secrets, so it is encrypted with the hash of its
+// inputs and of this binary: only a run that could render the same can open it. Every failure is a miss.
+type renderStore struct{ cache *cache.Cache }
+
+// storedHead is the first part of an entry. Each object follows as YAML, after a zero byte, which YAML always escapes.
+type storedHead struct {
+	Rendering     rendering
+	CRDs, Objects int
+}
+
+func (s renderStore) slot(subject string, key renderKey) (name string, seal cipher.AEAD) {
+	if s.cache.Dir() == "" || binaryIdentity() == nil {
+		return "", nil
+	}
+	secret := sha256.Sum256(slices.Concat(key[:], binaryIdentity()))
+	block, err := aes.NewCipher(secret[:])
+	if err != nil {
+		return "", nil
+	}
+	seal, _ = cipher.NewGCMWithRandomNonce(block) // nil after an error
+	return fmt.Sprint("rendering ", subject, " ", key[0]%slotsPerRelease), seal
+}
+
+func (s renderStore) save(subject string, key renderKey, r *rendering) {
+	name, seal := s.slot(subject, key)
+	if seal == nil || !r.Result.Repeatable {
+		return
+	}
+	bare := *r.Result
+	bare.CRDs, bare.Objects, bare.Hooks = nil, nil, nil
+	head, err := json.Marshal(storedHead{rendering{&bare, r.Fetched}, len(r.Result.CRDs), len(r.Result.Objects)})
+	entry := append(make([]byte, 0, len(head)+int(bare.Size)), head...)
+	for _, o := range slices.Concat(r.Result.CRDs, r.Result.Objects, r.Result.Hooks) {
+		if err == nil {
+			entry, err = yamlio.Append(append(entry, 0), map[string]any(o))
+		}
+	}
+	if err == nil {
+		s.cache.PutRecord(name, seal.Seal(nil, nil, entry, nil))
+	}
+}
+
+func (s renderStore) load(subject string, key renderKey) (*rendering, bool) {
+	name, seal := s.slot(subject, key)
+	if seal == nil {
+		return nil, false
+	}
+	sealed, _ := s.cache.Record(name)
+	entry, err := seal.Open(sealed[:0], nil, sealed, nil)
+	if err != nil {
+		return nil, false
+	}
+	parts := strings.Split(string(entry), "\x00")
+	var head storedHead
+	objects, err := parallel.Map(parts[1:], func(document string) (object.Object, error) {
+		value, err := yamlio.Parse(document)
+		fields, _ := value.(map[string]any)
+		return fields, err
+	})
+	if err != nil || json.Unmarshal([]byte(parts[0]), &head) != nil {
+		return nil, false
+	}
+	result, firstHook := head.Rendering.Result, head.CRDs+head.Objects
+	result.CRDs, result.Objects, result.Hooks = slices.Clip(objects[:head.CRDs]), slices.Clip(objects[head.CRDs:firstHook]), objects[firstHook:]
+	return &head.Rendering, true
+}
+
+// binaryIdentity differs between any two builds, or is nil: the linker puts a hash of the whole near a binary's start.
+var binaryIdentity = sync.OnceValue(func() []byte {
+	const start = 64 << 10
+	path, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	info, err := file.Stat()
+	hash := sha256.New()
+	if _, copyErr := io.CopyN(hash, file, start); err != nil || copyErr != nil {
+		return nil
+	}
+	return fmt.Append(hash.Sum(nil), info.Size(), info.ModTime().UnixNano())
+})
