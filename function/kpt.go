@@ -42,6 +42,9 @@ func (s *session) underKpt(ctx context.Context, r *request) (*response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.IsPropagation(r.config) {
+		return s.propagateUnderKpt(r, pkg)
+	}
 	owners, err := pkg.owners(r)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 func (app *Application) Generate(ctx context.Context, inflator *pipeline.Pipeline) (*build.Result, error) {
 	adjuster := &adjuster{Application: app, ctx: ctx, inflator: inflator}
 	builder := build.Builder{Pipeline: inflator, Dir: app.Dir, Root: app.Root.Dir(), NoGit: true, Adjust: adjuster.adjust}
-	result, err := builder.Build(ctx, ".")
+	result, err := app.Parameters.build(ctx, builder)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,10 @@ type Parameters struct {
 	ValuesFiles []string
 	Version     string
 	// Cluster names the one cluster of a fleet whose objects are wanted.
-	Cluster    string
-	AllowEmpty bool
+	Cluster string
+	// ClusterLabels are nil where they are left to the inventory.
+	ClusterLabels map[string]string
+	AllowEmpty    bool
 }
 
 func (p Parameters) aimAtRelease() bool {
@@ -51,6 +53,7 @@ func announcements(releases []string) []Announcement {
 		{Name: "valuesFiles", Title: "Values files", CollectionType: "array", Tooltip: "Paths from the Application's folder, //paths from the top of the repository, or URLs. They beat the config's values."},
 		{Name: "values", Title: "Values", CollectionType: "string", Tooltip: "Helm values as YAML. They beat all others."},
 		{Name: "cluster", Title: "Cluster", CollectionType: "string", Tooltip: "Build only what placement gives the cluster of this name, with its overrides."},
+		{Name: "clusterLabels", Title: "Cluster labels", CollectionType: "map", Tooltip: "That cluster's labels, for selectors, where no inventory lists it. An empty value is no label."},
 		{Name: "allowEmpty", Title: "Allow empty output", CollectionType: "string", ItemType: "boolean", Tooltip: "true accepts a build with no object, which prunes the whole Application."},
 	}
 }
@@ -93,6 +96,8 @@ func (p *Parameters) set(g given) (err error) {
 		}
 		p.ValuesFiles = slices.DeleteFunc(append(g.Array, word), func(file string) bool { return file == "" })
 		return nil
+	case "clusterLabels":
+		return p.setClusterLabels(g)
 	case "values":
 		if word != "" {
 			p.Values = g.String

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -140,6 +139,13 @@ func (f *Fleet) Builds() []placement.Built {
 	return builds
 }
 
+// DiffersError names objects that have more than one form.
+type DiffersError []string
+
+func (e DiffersError) Error() string {
+	return "one stream cannot hold objects that differ between clusters (" + diag.Some(e) + ")"
+}
+
 // Marked returns the fleet as one build, in which each object is marked with its clusters. It refuses an object that
 // differs between clusters, since a cluster that is given both forms would keep the last.
 func (f *Fleet) Marked() (*Result, error) {
@@ -153,14 +159,14 @@ func (f *Fleet) Marked() (*Result, error) {
 		return nil, err
 	}
 	result := f.Joined(nil)
-	var differing []string
+	var differing DiffersError
 	for _, forms := range all {
 		if result.Objects = append(result.Objects, forms[0].Marked()); len(forms) > 1 {
 			differing = append(differing, forms[0].ID().String())
 		}
 	}
 	if differing != nil {
-		return nil, fmt.Errorf("one stream cannot hold objects that differ between clusters (%s): choose --cluster NAME, -o DIR --per-cluster, or --to SYSTEM", diag.Some(differing))
+		return nil, differing
 	}
 	return result, nil
 }

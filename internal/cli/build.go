@@ -12,6 +12,7 @@ import (
 type buildFlags struct {
 	kustomizeFlags
 	treeFlags
+	fleetFlags
 }
 
 func (a *app) buildCommand() *cobra.Command {
@@ -26,11 +27,15 @@ config files. kustomize is built in, and runs no other function or plugin withou
 			if err := flags.treeFlags.validate(command); err != nil {
 				return err
 			}
+			if err := flags.fleetFlags.validate(command, flags.output); err != nil {
+				return err
+			}
 			return a.build(command.Context(), pathArgument(args), flags)
 		},
 	}
 	flags.kustomizeFlags.addTo(command)
 	flags.treeFlags.addTo(command)
+	flags.fleetFlags.addTo(command)
 	return command
 }
 
@@ -39,7 +44,10 @@ func (a *app) build(ctx context.Context, path string, flags buildFlags) error {
 	if err != nil {
 		return err
 	}
-	result, err := builder.Build(ctx, path)
+	if flags.perCluster {
+		return a.buildPerCluster(ctx, builder, path, flags.treeFlags)
+	}
+	result, err := buildPlaced(ctx, builder, path, flags)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (a *app) layOut(result *build.Result, flags treeFlags, below string) ([]tre
 	if err := result.CheckRepeatable(); err != nil {
 		return nil, err
 	}
-	if !fluxtree.Wanted(result.Releases) {
+	if result.System != "" || !fluxtree.Wanted(result.Releases) {
 		return []tree.Folder{{Path: below, Objects: result.Objects}}, nil
 	}
 	source, err := fluxtree.ParseSource(flags.flux.source)
