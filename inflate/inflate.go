@@ -134,11 +134,7 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 	if err != nil {
 		return err
 	}
-	if !r.request.SkipSchemaValidation {
-		if err := r.checkSchemas(ctx, outline, values); err != nil {
-			return err
-		}
-	}
+	schemaVerdict := r.startSchemaCheck(ctx, outline, values)
 	twin := chart.twin()
 	probes := newProbes(r.request.Probe, func() (renderFunc, error) {
 		_, again, err := twin.twin().prepare(r.request, r.result.Values, cluster)
@@ -146,6 +142,9 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 	})
 	defer probes.running.Wait()
 	rendered, err := probes.beside(render)
+	if err := <-schemaVerdict; err != nil {
+		return err
+	}
 	if err != nil {
 		return templateError(err)
 	}

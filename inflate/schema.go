@@ -17,10 +17,28 @@ import (
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
-// checkSchemas does what Helm's check does, which cannot be used: it follows $ref to the disk and the network,
-// and prints the values that fail.
-func (r *rendering) checkSchemas(ctx context.Context, chart *outline, values map[string]any) error {
-	return r.checkSchemasAt(schemaLoader{ctx, r}, nil, chart, values)
+// startSchemaCheck does what Helm's check does, which cannot be used: it follows $ref to the disk and the network,
+// and prints the values that fail. A schema can take as long as the templates, so it runs beside them.
+func (r *rendering) startSchemaCheck(ctx context.Context, chart *outline, values map[string]any) <-chan error {
+	verdict := make(chan error, 1)
+	if r.request.SkipSchemaValidation || !chart.hasSchema() {
+		verdict <- nil
+		return verdict
+	}
+	values = object.Object(values).Clone() // templates can change their values
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				verdict <- fmt.Errorf("values.schema.json cannot be checked: %v", cause)
+			}
+		}()
+		verdict <- r.checkSchemasAt(schemaLoader{ctx, r}, nil, chart, values)
+	}()
+	return verdict
+}
+
+func (o *outline) hasSchema() bool {
+	return o.schema != nil || slices.ContainsFunc(o.subcharts, (*outline).hasSchema)
 }
 
 func (r *rendering) checkSchemasAt(loader schemaLoader, at object.Path, chart *outline, values map[string]any) error {
