@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,7 +17,8 @@ import (
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
-// TestHelmChartsEqualKustomize takes one values file of each outside chart, and all of them with E2E_ALL_VALUES=1.
+// TestHelmChartsEqualKustomize builds helmCharts beside kustomize and helm, and then migrates them.
+// It takes one values file of each outside chart, and all of them with E2E_ALL_VALUES=1.
 func TestHelmChartsEqualKustomize(t *testing.T) {
 	for _, archive := range glob(t, sharedPath(t, "charts", "*", "chart.tgz")) {
 		folder := filepath.Dir(archive)
@@ -29,10 +31,14 @@ func TestHelmChartsEqualKustomize(t *testing.T) {
 				t.Parallel()
 				dir := helmChartsKustomization(t, archive, values)
 				ours := objectsByID(t, withoutHelm(dir).ok(t, binary, "build", "--enable-helm"))
-				peer := func() builtObjects {
-					return objectsByID(t, command{Dir: dir}.ok(t, "kustomize", "build", "--enable-helm"))
+				peer := func() result { return command{Dir: dir}.try(t, "kustomize", "build", "--enable-helm") }
+				if first := peer(); strings.Contains(first.Stderr, "already defined at line") {
+					t.Log("kustomize fails on a duplicate key that Helm takes")
+				} else {
+					require.Zero(t, first.ExitCode, first.Stderr)
+					assert.Empty(t, steadyDifferences(objectsByID(t, first.Stdout), ours, func() builtObjects { return objectsByID(t, peer().Stdout) }))
 				}
-				assert.Empty(t, steadyDifferences(peer, ours))
+				migratesAsListed(t, dir, ours)
 			})
 		}
 	}
@@ -88,13 +94,12 @@ func (b builtObjects) differencesFrom(other builtObjects) []string {
 }
 
 // steadyDifferences leaves out what also differs between two runs of the peer.
-func steadyDifferences(peer func() builtObjects, ours builtObjects) []string {
-	first := peer()
+func steadyDifferences(first, ours builtObjects, again func() builtObjects) []string {
 	found := first.differencesFrom(ours)
 	if len(found) == 0 {
 		return nil
 	}
-	for _, random := range first.differencesFrom(peer()) {
+	for _, random := range first.differencesFrom(again()) {
 		if i := slices.Index(found, random); i >= 0 {
 			found = slices.Delete(found, i, i+1)
 		}

@@ -23,11 +23,11 @@ func (g *generator) Config(helpers *resmap.PluginHelpers, pluginConfig []byte) e
 		g.output = g.start(c)
 		return nil
 	}
-	input, err := g.builtinInput(helpers.Loader(), pluginConfig)
-	if err != nil {
+	var err error
+	g.isBuiltin = true
+	if g.output, err = g.startChart(helpers.Loader().Root(), pluginConfig, helpers.Loader().Load); err != nil {
 		return g.fail(err)
 	}
-	g.isBuiltin, g.output = true, g.run(input)
 	return nil
 }
 

@@ -1,26 +1,56 @@
 package build
 
 import (
-	"sigs.k8s.io/kustomize/api/ifc"
+	"cmp"
+	"encoding/json"
+	"os"
+
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 	"github.com/helminflator/helm-inflator/internal/yamlio"
 )
 
-// builtinInput returns the work that kustomize would have run helm for, adjusted.
-func (k *kustomizer) builtinInput(loader ifc.Loader, pluginConfig []byte) (pipeline.Input, error) {
+// startChart sets to work, unless it already is, on a config that kustomize would have run helm for.
+func (k *kustomizer) startChart(dir string, pluginConfig []byte, load func(string) ([]byte, error)) (job, error) {
 	value, err := yamlio.Parse(string(pluginConfig))
 	if err != nil {
-		return pipeline.Input{}, err
+		return nil, err
+	}
+	written, _ := json.Marshal(value) // it was parsed from YAML
+	key := jobKey{dir: dir, config: string(written)}
+	if k.jobs[key] != nil {
+		return k.jobs[key], nil
 	}
 	fields, _ := value.(map[string]any)
-	dir := loader.Root()
-	run := foreign.Kustomize{KubeVersion: k.HelmKubeVersion, APIVersions: k.HelmAPIVersions, Load: loader.Load}
+	run := foreign.Kustomize{KubeVersion: k.HelmKubeVersion, APIVersions: k.HelmAPIVersions, Load: load}
 	releases, err := run.Generator(foreign.Document{Object: fields, File: k.show(KustomizationIn(dir)), Dir: dir, Root: k.files.rootOf(dir)})
 	if err != nil {
-		return pipeline.Input{}, err
+		return nil, err
 	}
 	input := pipeline.Input{Configs: []*pipeline.Config{releases[0].Standing}, Blind: true}
-	return input, k.adjust(input)
+	if err := k.adjust(input); err != nil {
+		return nil, err
+	}
+	k.jobs[key] = k.run(input)
+	return k.jobs[key], nil
+}
+
+// startCharts makes the configs that kustomize will make of a kustomization's helmCharts.
+func (l *lookahead) startCharts(dir string, kustomization *types.Kustomization, namespace string) {
+	for _, chart := range kustomization.HelmCharts {
+		chart.Namespace = cmp.Or(chart.Namespace, namespace)
+		pluginConfig, _ := json.Marshal(struct { // it was parsed from YAML
+			*types.HelmGlobals
+			types.HelmChart
+		}{kustomization.HelmGlobals, chart})
+		// kustomize comes to a faulty one again, and reports it then.
+		_, _ = l.startChart(dir, pluginConfig, func(file string) ([]byte, error) {
+			if _, data, ok := l.readOwnFile(dir, file); ok {
+				return data, nil
+			}
+			return nil, os.ErrPermission
+		})
+	}
 }

@@ -41,7 +41,7 @@ func (s *session) kustomize(target string) error {
 		}
 	} else if s.Unsaved == nil {
 		ahead := lookahead{kustomizer: k, visited: map[string]bool{}}
-		if ahead.visit(target); !ahead.edits {
+		if ahead.visit(target, ""); !ahead.edits {
 			if done, err := k.buildUnedited(ahead.started); done {
 				return err
 			}

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"reflect"
@@ -52,13 +53,15 @@ type lookahead struct {
 	edits bool
 }
 
-func (l *lookahead) visit(dir string) {
+func (l *lookahead) visit(dir, namespace string) {
 	kustomization, ok := l.readKustomization(dir)
 	if !ok || l.visited[dir] {
 		l.edits = true
 		return
 	}
 	l.visited[dir] = true
+	namespace = cmp.Or(kustomization.Namespace, namespace)
+	l.startCharts(dir, &kustomization, namespace)
 	rest := kustomization
 	rest.TypeMeta, rest.Resources, rest.Generators = types.TypeMeta{}, nil, nil
 	if !reflect.ValueOf(rest).IsZero() || kustomization.Kind != types.KustomizationKind || kustomization.CheckEmpty() != nil {
@@ -70,7 +73,7 @@ func (l *lookahead) visit(dir string) {
 			l.edits = true
 			continue
 		}
-		l.visit(base)
+		l.visit(base, namespace)
 	}
 	for _, entry := range kustomization.Generators {
 		if !l.startGenerators(dir, entry) {

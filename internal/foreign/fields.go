@@ -1,9 +1,12 @@
 package foreign
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +15,6 @@ import (
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/strict"
-	"github.com/helminflator/helm-inflator/internal/yamlio"
 )
 
 // fields is a map of a foreign config from which a translation takes what it understands, so that the rest can be
@@ -163,8 +165,23 @@ func Field(node *yaml.Node, key string) *yaml.Node {
 	return merged
 }
 
-// NodeOf returns a value as a node in block style.
-func NodeOf(value any) *yaml.Node { return inBlockStyle(yamlio.ToNode(value)) }
+// unprintable is what JSON leaves as it is, and YAML takes only escaped.
+var unprintable = regexp.MustCompile(`[\x7f-\x9f\x{feff}\x{fffe}\x{ffff}]`)
+
+// NodeOf returns a value as a node in block style, with a struct's fields in their order.
+func NodeOf(value any) *yaml.Node {
+	var document yaml.Node
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = yaml.Unmarshal(unprintable.ReplaceAllFunc(data, func(char []byte) []byte {
+			return fmt.Appendf(nil, `\u%04x`, bytes.Runes(char)[0])
+		}), &document)
+	}
+	if err != nil {
+		panic(err) // every value here was read from YAML, or is one of our types
+	}
+	return inBlockStyle(document.Content[0])
+}
 
 func inBlockStyle(node *yaml.Node) *yaml.Node {
 	node.Style = 0

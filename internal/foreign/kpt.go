@@ -99,7 +99,7 @@ func (c kptChart) translate(d Document, name string) (*Release, error) {
 	if call.spec.Chart == "" {
 		return nil, at.At("chartArgs.name").Errorf("is required: name the chart")
 	}
-	r := &Release{Name: cmp.Or(name, at.Release), Values: c.inlineNode, Dropped: c.unknown}
+	r := &Release{Name: cmp.Or(name, at.Release), Values: c.inlineNode, Shadowed: c.merge == "merge", Dropped: c.unknown}
 	folder := filepath.Join(cmp.Or(c.chartHome, "tmp/charts"), call.spec.Chart)
 	var nameErr error
 	call.spec.ReleaseName, nameErr = releaseName(call.spec.ReleaseName, c.nameTemplate)

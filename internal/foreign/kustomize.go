@@ -91,6 +91,7 @@ func (k Kustomize) Chart(d Document, globals types.HelmGlobals, chart types.Helm
 		includeCRDs: chart.IncludeCRDs, skipHooks: chart.SkipHooks, skipTests: chart.SkipTests,
 	}
 	r := &Release{Name: cmp.Or(chart.ReleaseName, filepath.Base(chart.Name)), Values: cmp.Or(Field(d.Node, "valuesInline"), Field(d.Node, "valuesLocal"))}
+	r.Shadowed = len(chart.ValuesInline) > 0
 	if globals.ConfigHome != "" {
 		r.Dropped, call.dialect.Warnings = []string{"configHome"}, []string{configHomeWarning}
 	}

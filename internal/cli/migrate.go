@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helminflator/helm-inflator/internal/migrate"
+)
+
+type migrateFlags struct {
+	kustomizeFlags
+	write       bool
+	helmVersion int
+	format      reportFormat
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	var flags migrateFlags
+	command := &cobra.Command{
+		Use:   "migrate [PATH]",
+		Short: "Convert other tools' Helm configs to HelmChartInflators",
+		Long: `Migrate shows, as a diff, how it would convert the configs in and below PATH: kustomize's helmCharts, kpt's
+RenderHelmChart, khelm's ChartRenderer, Flux HelmReleases, Argo CD Applications, Cluster API HelmChartProxies and
+plain helmfiles. It then lists every object that would change, and every field that is not carried over.
+
+A controller uninstalls the release whose config is deleted. Read docs/migrate.md before you push.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.migrate(command.Context(), pathArgument(args), flags)
+		},
+	}
+	command.Flags().BoolVar(&flags.write, "write", false, "make the changes")
+	command.Flags().IntVar(&flags.helmVersion, "helm-version", 0, "3 or 4: the Helm that renders your charts today (default: what each source implies)")
+	flags.format.addTo(command)
+	flags.kustomizeFlags.addTo(command)
+	return command
+}
+
+func (a *app) migrate(ctx context.Context, path string, flags migrateFlags) error {
+	if flags.helmVersion != 0 && flags.helmVersion != 3 && flags.helmVersion != 4 {
+		return wrongCallf("--helm-version must be 3 or 4")
+	}
+	builder, err := a.builder(flags.kustomizeFlags)
+	if err != nil {
+		return err
+	}
+	plan, err := migrate.Prepare(ctx, migrate.Options{Builder: builder, HelmVersion: flags.helmVersion}, path)
+	if err == nil && flags.write {
+		err = plan.Write()
+	}
+	if err != nil {
+		return err
+	}
+	if flags.format.isJSON {
+		return a.printJSON(plan)
+	}
+	var out strings.Builder
+	for _, file := range plan.Files {
+		if flags.write {
+			out.WriteString("wrote " + file.Path + "\n")
+		} else {
+			out.WriteString(file.Diff)
+		}
+	}
+	_, err = io.WriteString(a.stdout, out.String()+plan.Report())
+	if len(plan.Files) == 0 {
+		a.say("nothing to convert in %s", path)
+	} else if !flags.write {
+		a.say("nothing was written: --write makes these changes")
+	}
+	return err
+}

@@ -1,0 +1,100 @@
+package migrate
+
+import (
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/foreign"
+	"github.com/helminflator/helm-inflator/internal/rootfs"
+)
+
+// releasesFolder is away from the Applications, whose own folder Argo CD may apply with all that is below it.
+const releasesFolder = "releases"
+
+// convertApplication moves a Helm source to a folder of its own, and points the Application at that.
+func (m *migration) convertApplication(f *file, i int) error {
+	d := m.document(f, i, m.root.Dir())
+	app, err := foreign.ArgoCD(d, m.origin())
+	if app == nil || err != nil {
+		return diag.Place{Release: d.Name()}.Wrap(err)
+	}
+	if err := m.checkUnpatched(m.chainsTo(f.path), d.Object); err != nil {
+		return err
+	}
+	key, spec := "source", foreign.Field(d.Node, "spec")
+	written := foreign.Field(spec, key)
+	if len(d.Maps("spec", "sources")) > 0 {
+		key, written = "sources", foreign.Field(spec, "sources").Content[app.Replaced[0]]
+	}
+	c, err := m.adopt(&app.Release, f, written)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsLocal(d.Name()) {
+		return diag.Place{Field: "metadata.name"}.Errorf("%q cannot name a folder: correct it", d.Name())
+	}
+	dir := filepath.Join(m.root.Dir(), releasesFolder, d.Name())
+	for exists(dir) || m.files[filepath.Join(dir, configFile)] != nil {
+		dir += "-2"
+	}
+	if _, err := m.root.Resolve(dir, dir); errors.Is(err, rootfs.ErrOutside) {
+		return err
+	}
+	configs := m.create(dir, configFile)
+	configs.text = inflator(c.Name, nil, c.spec(c.Name))
+	m.checks = append(m.checks, check{files: []string{configs.path}, releases: []*converted{c}})
+	folder := m.root.Show(dir)
+	if app.RepoURL == "" {
+		m.note(f, c.Spec.ReleaseName, "the Application is unchanged, since this is no checkout with an origin: give it this repository's repoURL, path: "+folder+" and plugin: {name: helm-inflator}")
+		return nil
+	}
+	m.note(f, c.Spec.ReleaseName, "the plugin gets none of Argo CD's Helm credentials, and the project must allow this repository: "+guide)
+
+	source := mapping(scalar("repoURL"), scalar(app.RepoURL), scalar("targetRevision"), scalar(app.Revision),
+		scalar("path"), scalar(folder), scalar("plugin"), mapping(scalar("name"), scalar("helm-inflator")))
+	if key == "sources" {
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for n, other := range foreign.Field(spec, key).Content {
+			if n == app.Replaced[0] {
+				list.Content = append(list.Content, source)
+			} else if !slices.Contains(app.Replaced, n) {
+				list.Content = append(list.Content, other)
+			}
+		}
+		source = list
+	}
+	if spec, err = f.mapAt(i, "spec"); err != nil {
+		return err
+	}
+	if foreign.KeyIndex(spec, key) < 0 {
+		return diag.Place{Field: "spec." + key}.Errorf("comes from an anchor: write it out")
+	}
+	f.replaceKey(spec, key, scalar(key), source)
+	return nil
+}
+
+// origin returns the URL of the checkout's origin without any login, or "".
+func (m *migration) origin() string {
+	data, _ := os.ReadFile(filepath.Join(m.root.Dir(), ".git", "config"))
+	_, section, _ := strings.Cut(string(data), `[remote "origin"]`)
+	section, _, _ = strings.Cut(section, "\n[")
+	for line := range strings.Lines(section) {
+		key, value, _ := strings.Cut(line, "=")
+		if value = strings.TrimSpace(value); strings.TrimSpace(key) != "url" {
+			continue
+		}
+		if parsed, err := url.Parse(value); err == nil && strings.HasPrefix(parsed.Scheme, "http") {
+			parsed.User = nil
+			return parsed.String()
+		}
+		return value
+	}
+	return ""
+}

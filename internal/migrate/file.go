@@ -1,0 +1,211 @@
+package migrate
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/foreign"
+	"github.com/helminflator/helm-inflator/internal/limits"
+	"github.com/helminflator/helm-inflator/internal/object"
+)
+
+// file is a file of the repository, edited line by line so that all else in it stays as it was typed.
+type file struct {
+	path   string
+	bounds limits.Limits
+	// original is nil for a new file. found is the same decoded, and text is that with the edits so far.
+	original    []byte
+	found, text string
+	// nodes and objects are the documents as they were found.
+	nodes   []*yaml.Node
+	objects []object.Object
+	broken  error
+	// added counts, by a document as it was found, those that now follow it in its place.
+	added map[int]int
+}
+
+// create returns a new file, under a name that is free.
+func (m *migration) create(dir, name string) *file {
+	path, extension := filepath.Join(dir, name), filepath.Ext(name)
+	for n := 2; exists(path) || m.files[path] != nil; n++ {
+		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), n, extension))
+	}
+	m.files[path] = &file{path: path, bounds: m.Builder.Pipeline.Limits}
+	return m.files[path]
+}
+
+// content returns the text with the line ends and the byte order mark that the file had. UTF-16 becomes UTF-8.
+func (f *file) content() []byte {
+	content := f.text
+	if bytes.Contains(f.original, []byte("\r\n")) {
+		content = strings.ReplaceAll(content, "\n", "\r\n")
+	}
+	if bytes.HasPrefix(f.original, []byte("\uFEFF")) {
+		content = "\uFEFF" + content
+	}
+	return []byte(content)
+}
+
+func (f *file) lines() []string {
+	return slices.Collect(strings.Lines(strings.TrimSuffix(f.text, "\n") + "\n"))
+}
+
+func (f *file) splice(from, to int, replacement string) {
+	lines := f.lines()
+	f.text = strings.Join(lines[:from], "") + replacement + strings.Join(lines[to:], "")
+}
+
+// current returns the i-th document that was found, as it now stands.
+func (f *file) current(i int) (*yaml.Node, error) {
+	documents, err := config.Documents([]byte(f.text), f.bounds)
+	if err != nil {
+		return nil, fmt.Errorf("cannot be edited, perhaps for an anchor that is used outside what is converted: %w", err)
+	}
+	position := i
+	for earlier, count := range f.added {
+		if earlier < i {
+			position += count
+		}
+	}
+	return documents[position], nil
+}
+
+// replaceDocument keeps the comments above the document.
+func (f *file) replaceDocument(i int, documents ...string) error {
+	node, err := f.current(i)
+	if err != nil {
+		return err
+	}
+	lines, from := f.lines(), node.Line-1
+	to := from + 1
+	for to < len(lines) && !strings.HasPrefix(lines[to], "---") {
+		to++
+	}
+	replacement := strings.Join(documents, "---\n")
+	if strings.HasPrefix(lines[from], "---") {
+		replacement = "---\n" + replacement
+	}
+	f.splice(from, to, replacement)
+	if f.added == nil {
+		f.added = map[int]int{}
+	}
+	f.added[i] += len(documents) - 1
+	return nil
+}
+
+// mapAt returns the map under some keys of a document, which it first rewrites in block style if it must.
+func (f *file) mapAt(i int, keys ...string) (*yaml.Node, error) {
+	document, err := f.current(i)
+	if err != nil {
+		return nil, err
+	}
+	node, wasFlow := document, false
+	for depth := 0; ; depth++ {
+		wasFlow, node.Style = wasFlow || node.Style&yaml.FlowStyle != 0, 0
+		if depth == len(keys) {
+			break
+		}
+		node = foreign.Field(node, keys[depth])
+	}
+	if !wasFlow {
+		return node, nil
+	}
+	document.HeadComment = ""
+	if err := f.replaceDocument(i, encode(document)); err != nil {
+		return nil, err
+	}
+	return f.mapAt(i, keys...)
+}
+
+// span returns the lines of a key and its value, less the comments and blank lines that lead up to the next key.
+func (f *file) span(key *yaml.Node) (from, to int) {
+	lines := f.lines()
+	from, to = key.Line-1, key.Line
+	for next := to; next < len(lines); next++ {
+		content := strings.TrimLeft(lines[next], " ")
+		indent := len(lines[next]) - len(content)
+		switch isItem := strings.HasPrefix(content, "- ") || content == "-\n"; {
+		case strings.TrimSpace(content) == "" || content[0] == '#' && indent < key.Column:
+		case indent >= key.Column || indent == key.Column-1 && (isItem || content[0] == ']' || content[0] == '}'):
+			to = next + 1
+		default:
+			return from, to
+		}
+	}
+	return from, to
+}
+
+// replaceKey puts other keys, or none, in the place of one in a map of mapAt.
+func (f *file) replaceKey(parent *yaml.Node, name string, pairs ...*yaml.Node) {
+	key := parent.Content[foreign.KeyIndex(parent, name)]
+	replacement := ""
+	if len(pairs) > 0 {
+		replacement = indented(encode(&yaml.Node{Kind: yaml.MappingNode, Content: pairs}), key.Column-1)
+	}
+	from, to := f.span(key)
+	f.splice(from, to, replacement)
+}
+
+// list adds items to a top-level list of a kustomization, before or after those that it has.
+func (f *file) list(name string, first bool, items ...*yaml.Node) error {
+	top, err := f.mapAt(0)
+	if err != nil || len(items) == 0 {
+		return err
+	}
+	added := &yaml.Node{Kind: yaml.SequenceNode, Content: items}
+	i := foreign.KeyIndex(top, name)
+	if i < 0 {
+		_, end := f.span(top.Content[len(top.Content)-2])
+		f.splice(end, end, indented(encode(mapping(scalar(name), added)), top.Column-1))
+		return nil
+	}
+	key, old := top.Content[i], top.Content[i+1]
+	if old.Kind == yaml.SequenceNode && old.Style&yaml.FlowStyle == 0 {
+		_, at := f.span(key)
+		if first {
+			at = key.Line
+		}
+		f.splice(at, at, indented(encode(added), old.Column-1))
+		return nil
+	}
+	if kept := foreign.Unaliased(old).Content; first {
+		added.Content = slices.Concat(items, kept)
+	} else {
+		added.Content = slices.Concat(kept, items)
+	}
+	renewed := scalar(name)
+	renewed.LineComment = key.LineComment + old.LineComment
+	f.replaceKey(top, name, renewed, added)
+	return nil
+}
+
+func scalar(value string) *yaml.Node { return foreign.NodeOf(value) }
+
+func mapping(pairs ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: pairs}
+}
+
+func encode(node *yaml.Node) string {
+	data, err := yaml.Marshal(node)
+	if err != nil {
+		panic(err) // its nodes were parsed, or made by scalar and mapping
+	}
+	return string(data)
+}
+
+func indented(text string, spaces int) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if line != "\n" {
+			out.WriteString(strings.Repeat(" ", spaces))
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}

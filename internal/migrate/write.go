@@ -1,0 +1,90 @@
+package migrate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	udiff "github.com/aymanbagabas/go-udiff"
+)
+
+// FileChange is a file that the migration edits or makes.
+type FileChange struct {
+	Path string `json:"path"`
+	New  bool   `json:"new"`
+	// Diff is a unified diff.
+	Diff string `json:"diff"`
+}
+
+func (m *migration) edited() []*file {
+	files := slices.SortedFunc(maps.Values(m.files), func(a, b *file) int { return cmp.Compare(a.path, b.path) })
+	return slices.DeleteFunc(files, func(f *file) bool { return f.text == f.found })
+}
+
+func (m *migration) unsaved() map[string][]byte {
+	contents := map[string][]byte{}
+	for _, f := range m.edited() {
+		contents[f.path] = []byte(f.text)
+	}
+	return contents
+}
+
+func (m *migration) listChanges() {
+	m.plan.edited = m.edited()
+	for _, f := range m.plan.edited {
+		path := m.show(f.path)
+		before := "a/" + path
+		if f.original == nil {
+			before = "/dev/null"
+		}
+		m.plan.Files = append(m.plan.Files, FileChange{Path: path, New: f.original == nil, Diff: udiff.Unified(before, "b/"+path, f.found, f.text)})
+	}
+}
+
+// Write makes the changes. It replaces no file until all are written out beside their places.
+func (p *Plan) Write() (err error) {
+	staged := make([]string, 0, len(p.edited))
+	defer func() {
+		for _, path := range staged {
+			_ = os.Remove(path) // it is gone if it was renamed
+		}
+	}()
+	for i, f := range p.edited {
+		path, err := f.stage()
+		if staged = append(staged, path); err != nil {
+			return fmt.Errorf("%s: %w; no file was changed", p.Files[i].Path, err)
+		}
+	}
+	// New files go first, so that an interruption leaves nothing that names a missing one.
+	for _, isNew := range []bool{true, false} {
+		for i, f := range p.edited {
+			if p.Files[i].New != isNew {
+				continue
+			}
+			if err := os.Rename(staged[i], f.path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *file) stage() (path string, err error) {
+	mode := os.FileMode(0o644)
+	if info, err := os.Stat(f.path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
+		return "", err
+	}
+	temporary, err := os.CreateTemp(filepath.Dir(f.path), ".helm-inflator-*.tmp")
+	if err != nil {
+		return "", err
+	}
+	_, err = temporary.Write(f.content())
+	return temporary.Name(), errors.Join(err, temporary.Chmod(mode), temporary.Close())
+}
