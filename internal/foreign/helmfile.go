@@ -148,14 +148,22 @@ func (layers helmfileLayers) read(_ *registry.Chart, read func(string) (inflate.
 		if each.inline == nil {
 			all[i], err = read(each.file)
 		} else {
-			all[i].Name = "values"
-			all[i].Text, err = yaml.Marshal(each.inline)
+			all[i], err = inlineLayer(each.inline)
 		}
 		if err != nil {
 			return nil, diag.Place{Field: "values"}.Wrap(err)
 		}
 	}
 	return all, nil
+}
+
+// inlineLayer reads a map as helmfile does, as YAML 1.2, in which yes is text.
+func inlineLayer(node *yaml.Node) (layer inflate.Layer, err error) {
+	values, err := yamlio.FromNode(node)
+	if layer.Name = "values"; err == nil {
+		layer.Text, err = yamlio.Append(nil, values)
+	}
+	return layer, err
 }
 
 func (r *Release) readHelmfileValues(d Document, f *fields) (layers helmfileLayers) {
