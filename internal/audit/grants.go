@@ -166,12 +166,12 @@ func risksAmong(grants []Grant) map[string][]string {
 		}
 	}
 	for _, risk := range risks {
-		for _, grant := range grants {
-			verbs := slices.DeleteFunc(strings.Fields(risk.verbs), func(verb string) bool {
-				return !slices.ContainsFunc(strings.Fields(risk.resources), func(resource string) bool { return grant.reaches(verb, risk.group, resource) })
-			})
-			if len(verbs) > 0 {
-				note(risk.finding, strings.Join(verbs, ",")+" "+grant.target())
+		for resource := range strings.FieldsSeq(risk.resources) {
+			for _, grant := range grants {
+				verbs := slices.DeleteFunc(strings.Fields(risk.verbs), func(verb string) bool { return !grant.reaches(verb, risk.group, resource) })
+				if len(verbs) > 0 {
+					note(risk.finding, strings.Join(verbs, ",")+" "+Grant{Resource: resource, Name: grant.Name}.target())
+				}
 			}
 		}
 	}

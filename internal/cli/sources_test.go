@@ -11,9 +11,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestSourceScripts serves each script's folder .served on loopback, and writes its URL for $REPO in the script's files.
-func TestSourceScripts(t *testing.T) {
-	params := scriptParams(t, "testdata/sources")
+func TestSourceScripts(t *testing.T) { runWithRepository(t, "testdata/sources") }
+
+func TestReviewScripts(t *testing.T) { runWithRepository(t, "testdata/review") }
+
+// runWithRepository serves each script's folder .served on loopback, and writes its URL for $REPO in the script's files.
+func runWithRepository(t *testing.T, dir string) {
+	t.Helper()
+	params := scriptParams(t, dir)
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(env.WorkDir, ".served"))))
