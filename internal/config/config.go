@@ -96,7 +96,7 @@ func Documents(data []byte, bounds limits.Limits) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, err
+			return nil, yamlio.Explain(err, string(data))
 		}
 		if err := bounds.YAML().Check(&document); err != nil {
 			return nil, bounds.ExplainYAML(err)

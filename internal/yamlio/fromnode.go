@@ -74,7 +74,7 @@ func (c *converter) value(node *yaml.Node, inFlow bool) (any, error) {
 	}
 	value, err := reserialise(node, inFlow)
 	if err != nil {
-		return nil, fmt.Errorf("line %d: %w", node.Line, err)
+		return nil, fmt.Errorf("line %d: %w", node.Line, Explain(err, ""))
 	}
 	return value, nil
 }

@@ -43,7 +43,7 @@ func (l Limits) parse(text string, mode numbers) (any, error) {
 	}
 	value, err = parseWithLibrary(text, mode)
 	if err != nil {
-		return nil, asLimitError(err)
+		return nil, asLimitError(Explain(err, text))
 	}
 	if measure(value).depth > l.Depth {
 		return nil, l.depthError()

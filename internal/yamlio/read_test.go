@@ -64,6 +64,9 @@ func TestParseKeepsTheLibrarysResultsAndErrors(t *testing.T) {
 	for _, text := range libraryDocuments {
 		got, err := Parse(text)
 		want, wantErr := parseWithLibrary(text, keepIntegers)
+		if wantErr != nil {
+			wantErr = Explain(wantErr, text)
+		}
 		if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(err, wantErr) {
 			t.Errorf("%q: got %#v, %v; want %#v, %v", text, got, err, want, wantErr)
 		}
