@@ -1,10 +1,7 @@
 package inflate
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/helminflator/helm-inflator/internal/unread"
 )
@@ -54,19 +51,4 @@ func helmOf(version int) (helm, error) {
 		return helm4{}, nil
 	}
 	return nil, fmt.Errorf("helmVersion is %d, and must be 3 or 4", version)
-}
-
-var templateFrame = regexp.MustCompile(`template: \S+: executing "[^"]*" at <(?s:.*?)>: error calling \w+: `)
-
-// templateError keeps the outermost and the innermost place of an error that passed through many includes.
-func templateError(err error) error {
-	message := strings.NewReplacer("HELM_ERR_START", "", "HELM_ERR_END", "").Replace(err.Error())
-	const mostFrames = 4
-	if frames := templateFrame.FindAllStringIndex(message, -1); len(frames) > mostFrames {
-		message = message[:frames[0][1]] + "...: " + message[frames[len(frames)-1][0]:]
-	}
-	if lines := strings.Split(message, "\n"); len(lines) > 60 { // Helm 4 gives each frame three lines
-		message = strings.Join(lines[:6], "\n") + "\n...\n" + strings.Join(lines[len(lines)-6:], "\n")
-	}
-	return errors.New(strings.TrimSpace(message))
 }

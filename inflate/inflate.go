@@ -116,7 +116,7 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 		return err
 	}
 	if err := chart.enableDependencies(r.result.Values); err != nil {
-		return err
+		return valuesError(err)
 	}
 	if r.result.CRDs, err = r.readCRDs(chart.crds()); err != nil {
 		return err
@@ -132,7 +132,7 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 	}
 	values, render, err := chart.prepare(r.request, r.result.Values, cluster)
 	if err != nil {
-		return err
+		return valuesError(err)
 	}
 	schemaVerdict := r.startSchemaCheck(ctx, outline, values)
 	twin := chart.twin()

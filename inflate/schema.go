@@ -15,6 +15,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/text"
 )
 
 // startSchemaCheck does what Helm's check does, which cannot be used: it follows $ref to the disk and the network,
@@ -79,7 +80,11 @@ func compileSchema(loader schemaLoader, source []byte) (*jsonschema.Schema, erro
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(location)
+	schema, err := compiler.Compile(location)
+	if failed, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		return nil, fmt.Errorf("its $ref %s: %w", text.WithoutSecrets(failed.URL), failed.Err)
+	}
+	return schema, err
 }
 
 func violations(invalid *jsonschema.ValidationError, at object.Path, chart string) []error {

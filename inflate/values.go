@@ -66,8 +66,18 @@ func (r *rendering) readValuesFile(layer Layer) (map[string]any, error) {
 	if len(documents) > 1 && !r.helm.mergesValuesDocuments() {
 		r.warn("%s has %d documents, and Helm 3 reads only the first: merge them, or set helmVersion: 4", layer.Name, len(documents))
 		documents = documents[:1]
+	} else if len(documents) == 1 && !r.helm.mergesValuesDocuments() && r.startsWithEmptyDocument(string(data)) {
+		r.warn("%s starts with an empty document, after which the helm command of Helm 3 reads nothing; its values do count here: remove the extra ---", layer.Name)
 	}
 	return mergeDocuments(documents), err
+}
+
+func (r *rendering) startsWithEmptyDocument(file string) bool {
+	if !strings.Contains(file, "\n---") {
+		return false
+	}
+	first, err := r.readValuesDocument(file)
+	return first == nil && err == nil
 }
 
 // readDefaults reads a chart's own values.yaml.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/helminflator/helm-inflator/internal/cache"
@@ -140,7 +141,16 @@ func (c *Client) Get(ctx context.Context, dir, url string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isWebPage(got.Data) {
+		return nil, fmt.Errorf("%s is a web page, such as a login page or a file viewer: give the URL of the raw file, and credentials if it is private", u.Redacted())
+	}
 	return got.Data, c.note(l, key, got, nil)
+}
+
+// isWebPage goes by content, since servers label YAML in many ways. A page with a colon in it can pass for YAML.
+func isWebPage(data []byte) bool {
+	start := strings.ToLower(strings.TrimLeft(string(data[:min(len(data), 512)]), "\uFEFF \t\r\n"))
+	return strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html")
 }
 
 // CheckRemote returns an error unless the operator lets a kustomization's remote base or resource be fetched.

@@ -137,3 +137,23 @@ func TestDownloadLimits(t *testing.T) {
 	}))
 	assert.Contains(t, m.refusal(repo.web("1.0.0"), "HELM_INFLATOR_MAX_INDEX_SIZE=1Mi"), "index size limit of 1 MiB")
 }
+
+func TestAWebPageIsNoValuesFile(t *testing.T) {
+	m, repo := newMachine(t), newRepository(t)
+	repo.intercept(failing("values.yaml", 1, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "\n<!DOCTYPE html><title>Sign in: Example</title>")
+	}))
+	_, err := m.client().Get(t.Context(), m.root, repo.URL+"/values.yaml")
+	require.ErrorContains(t, err, "values.yaml is a web page")
+}
+
+func TestABrokenRedirectShowsNoQuery(t *testing.T) {
+	m, repo := newMachine(t), newRepository(t, "1.0.0")
+	repo.intercept(failing("index.yaml", 1, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/%zz?signature=presigned")
+		w.WriteHeader(http.StatusFound)
+	}))
+	message := m.refusal(repo.web("1.0.0"))
+	assert.Contains(t, message, "Location")
+	assert.NotContains(t, message, "presigned")
+}

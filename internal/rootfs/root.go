@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/text"
 )
 
 // ErrOutside marks a path that leaves the root.
@@ -87,6 +89,12 @@ func (r Root) Show(path string) string {
 // Resolve turns a path of a config into the absolute path of an existing file or folder inside the root.
 // The path is relative to dir or, when it starts with "//", to the root.
 func (r Root) Resolve(dir, path string) (string, error) {
+	if path == "" {
+		return "", errors.New("the path is empty")
+	}
+	if strings.Contains(path, "://") {
+		return "", fmt.Errorf("%q is a URL that cannot be fetched here: give the path of a file inside the root", text.WithoutSecrets(path))
+	}
 	joined := filepath.FromSlash(path)
 	if fromRoot, ok := strings.CutPrefix(path, "//"); ok {
 		joined = filepath.Join(r.dir, filepath.FromSlash(fromRoot))

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/helminflator/helm-inflator/internal/text"
 )
 
 // The schemes that charts come by.
@@ -151,22 +153,14 @@ func unescape(escaped string) string {
 }
 
 // redactUnparsed hides what may be a login or a query in text that is no proper URL.
-func redactUnparsed(text string) string {
-	if at := strings.LastIndexByte(text, '@'); at >= 0 {
-		scheme, _, found := strings.Cut(text[:at], "://")
-		if text = "***" + text[at:]; found {
-			text = scheme + "://" + text
-		}
-	}
-	text, _, _ = strings.Cut(text, "?")
-	return text
-}
+func redactUnparsed(url string) string { return text.WithoutSecrets(url) }
 
 // Scrub returns err with the logins and queries of all URLs in its text taken out. It is for errors of libraries.
 func Scrub(err error) error {
 	secrets := regexp.MustCompile(`(://)(?:[^/\s"]*@)?([^?\s"]*)(?:\?[^\s"]*)?`)
-	if text := secrets.ReplaceAllString(err.Error(), "$1$2"); text != err.Error() {
-		return errors.New(text)
+	relative := regexp.MustCompile(`("[^"?\s]*)\?[^"]*"`) // as a redirect may give
+	if scrubbed := relative.ReplaceAllString(secrets.ReplaceAllString(err.Error(), "$1$2"), `$1"`); scrubbed != err.Error() {
+		return errors.New(scrubbed)
 	}
 	return err
 }
