@@ -52,6 +52,9 @@ func (s *session) underKpt(ctx context.Context, r *request) (*response, error) {
 	var input pipeline.Input
 	replaced, ownedFiles := map[ownerKey]bool{}, map[string]bool{}
 	for _, o := range owners {
+		if pkg.announced == "" {
+			o.PathHint = "kpt fn eval does not say where the package is, so run it in the package's folder"
+		}
 		input.Configs = append(input.Configs, o.Config)
 		replaced[ownerKey{pkg.subpackageOf(o.file), o.Name}] = true
 		if o.Dialect.OwnsOutputPath {

@@ -106,7 +106,7 @@ func (p *kptPackage) assignFiles(output *pipeline.Output, owners []owner, others
 	for _, o := range owners {
 		configDir[o.Config] = path.Dir(o.file)
 	}
-	count := map[string]int{}
+	count, onDisk := map[string]int{}, p.newOutputCheck(others)
 	var faults []error
 	for _, release := range output.Releases {
 		at, dir := release.Place().At("outputPath"), configDir[release.Config]
@@ -122,6 +122,10 @@ func (p *kptPackage) assignFiles(output *pipeline.Output, owners []owner, others
 			}
 			if release.Reused { // a later function may have renamed it since
 				file = cmp.Or(o.Annotation(pathAnnotation), file)
+			}
+			if err := onDisk.check(file); err != nil {
+				faults = append(faults, at.Errorf("%w: choose another path", err))
+				break
 			}
 			if taken[file] {
 				faults = append(faults, at.Errorf("%s holds objects that this config did not make: choose another path", file))
