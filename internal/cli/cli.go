@@ -16,6 +16,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/environ"
+	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/report"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 )
@@ -53,6 +54,7 @@ func Main() int {
 	time.Local = time.UTC // templates that format dates must not depend on the machine
 	log.SetFlags(0)
 	log.SetOutput(&libraryLog{out: a.stderr})
+	a.warn(a.env.Misspelt(limits.Variables())...)
 	return a.exitCode(a.run(context.Background(), os.Args))
 }
 

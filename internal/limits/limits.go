@@ -85,6 +85,15 @@ func (l *Limits) settings() []setting {
 	}
 }
 
+// Variables returns the names of the variables that FromEnv reads.
+func Variables() []string {
+	var names []string
+	for _, s := range new(Limits).settings() {
+		names = append(names, variablePrefix+s.variable)
+	}
+	return names
+}
+
 // FromEnv returns the defaults, changed by the HELM_INFLATOR_MAX_* variables. It reports every bad value.
 func FromEnv(getenv func(string) string) (Limits, error) {
 	limits := Default()
