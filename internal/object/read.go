@@ -1,8 +1,11 @@
 package object
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +22,10 @@ func Read(data []byte, bounds limits.Limits) ([]Object, error) {
 		return nil, err
 	}
 	var objects []Object
-	documents := yamlio.Split(string(data))
+	documents := jsonStream(data)
+	if documents == nil {
+		documents = yamlio.Split(string(data))
+	}
 	for i, document := range documents {
 		value, err := bounds.YAML().Parse(document)
 		err = bounds.ExplainYAML(err)
@@ -35,6 +41,24 @@ func Read(data []byte, bounds limits.Limits) ([]Object, error) {
 		objects = append(objects, found...)
 	}
 	return objects, nil
+}
+
+// jsonStream returns the values of a file that is several JSON objects in a row, as jq and kubectl print them, and
+// otherwise nil. YAML would read only the first.
+func jsonStream(data []byte) []string {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return nil
+	}
+	var values []string
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values
+		} else if err != nil {
+			return nil
+		}
+		values = append(values, string(value))
+	}
 }
 
 // FromValue returns the objects of one parsed document: none for an empty one, and the items of a list.

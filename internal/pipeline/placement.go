@@ -42,6 +42,13 @@ func (c *Config) Choose(index int, choice placement.Choice) {
 	}
 }
 
+// Renderings counts the distinct inputs that were rendered so far, probes aside.
+func (p *Pipeline) Renderings() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.renders)
+}
+
 // Watch runs work on a user's template, within the limits of a rendering.
 func (p *Pipeline) Watch(ctx context.Context, work func() error) error {
 	_, err := watch(ctx, p.Limits, func() (*struct{}, error) { return nil, work() })

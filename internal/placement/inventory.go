@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/suggest"
+	"github.com/helminflator/helm-inflator/internal/text"
+	"github.com/helminflator/helm-inflator/internal/yamlio"
 )
 
 // Cluster is one member of a fleet.
@@ -31,7 +34,7 @@ const (
 	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 	dumpHint    = "an inventory is the output of kubectl get -o yaml for Karmada's or Cluster API's Clusters, OCM's ManagedClusters, or Argo CD's cluster Secrets"
 	// stripCommand takes the file's name.
-	stripCommand = `kubectl patch --local -f %s --type merge -o json -p '{"data":{"config":null},"stringData":{"config":null},"spec":{"proxyHeader":null},"metadata":{"annotations":{"` + lastApplied + `":null}}}' > stripped.json`
+	stripCommand = `kubectl patch --local -f %s --type merge -o 'jsonpath={@}{"\n---\n"}' -p '{"data":{"config":null},"stringData":{"config":null},"spec":{"proxyHeader":null},"metadata":{"annotations":{"` + lastApplied + `":null}}}' > stripped.yaml`
 )
 
 // ReadInventory reads the content of a file, which messages call by its name.
@@ -42,6 +45,9 @@ func ReadInventory(name string, data []byte, bounds limits.Limits) (*Inventory, 
 	}
 	if len(objects) == 0 {
 		return nil, fmt.Errorf("%s lists no cluster, so every release would be taken off the fleet: %s", name, dumpHint)
+	}
+	if runsTogether(data) {
+		return nil, fmt.Errorf("%s has documents with no --- between them, and only the last would count: add that line", name)
 	}
 	byName := make(map[string]*Cluster, len(objects))
 	var unsafe []string
@@ -58,9 +64,15 @@ func ReadInventory(name string, data []byte, bounds limits.Limits) (*Inventory, 
 		}
 	}
 	if unsafe != nil {
-		return nil, fmt.Errorf("%s holds the credentials of %s. If it was ever committed, replace them. Strip them with: "+stripCommand, name, diag.Some(unsafe), name)
+		return nil, fmt.Errorf("%s holds the credentials of %s. If it was ever committed, replace them. Strip them with: "+stripCommand, name, diag.Some(unsafe), "'"+strings.ReplaceAll(name, "'", `'\''`)+"'")
 	}
 	return inventoryOf(byName), nil
+}
+
+// runsTogether finds dumps that were appended to one file, which YAML reads as one with repeated keys.
+func runsTogether(data []byte) bool {
+	data, _ = text.Decode(data) // it has been read already
+	return slices.ContainsFunc(yamlio.Split(string(data)), func(document string) bool { return strings.Count("\n"+document, "\nkind:") > 1 })
 }
 
 func inventoryOf(byName map[string]*Cluster) *Inventory {

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	apiVersion         = "policy.karmada.io/v1alpha1"
+	group              = "policy.karmada.io"
+	apiVersion         = group + "/v1alpha1"
 	longestName        = 63
 	longestClusterName = 48
 	// Without this label, a Namespace goes to every member.
@@ -57,7 +58,23 @@ func Propagate(h *placement.Handover) ([]object.Object, error) {
 		}
 	}
 	h.WarnOfSize(large)
-	return slices.Concat(overrides, policies, objects), diag.Join(faults...)
+	if err := diag.Join(faults...); err != nil {
+		return nil, err
+	}
+	all := slices.Concat(overrides, policies, objects)
+	slices.SortStableFunc(all, func(a, b object.Object) int { return cmp.Compare(turn(a), turn(b)) })
+	return all, nil
+}
+
+// turn puts a Namespace after its own policies, and before those inside it.
+func turn(o object.Object) int {
+	switch {
+	case o.Is(group, "ClusterOverridePolicy"), o.Is(group, "ClusterPropagationPolicy"):
+		return 0
+	case o.Is("", "Namespace"):
+		return 1
+	}
+	return 2
 }
 
 func newTemplate(h *placement.Handover, forms placement.Forms, usual map[string]string) (*template, error) {

@@ -19,8 +19,8 @@ func warn(h *placement.Handover) {
 		return namespace == "karmada-system" || namespace == "karmada-cluster" || strings.HasPrefix(namespace, "karmada-es-")
 	})
 	h.WarnOfObjects("Karmada never sends objects of these kinds; mark those that are meant for it with inflator.krm/placement: hub: %s", func(p placement.Placed) bool {
-		group, isOwn := strings.CutSuffix(p.Group(), ".karmada.io")
-		return isOwn && slices.Contains(ownGroups, group) || p.Group() == "coordination.k8s.io" || p.Is("", "Event") || p.Is("events.k8s.io", "Event")
+		prefix, isOwn := strings.CutSuffix(p.Group(), ".karmada.io")
+		return isOwn && slices.Contains(ownGroups, prefix) || p.Group() == "coordination.k8s.io" || p.Is("", "Event") || p.Is("events.k8s.io", "Event")
 	})
 	h.WarnOfObjects("Karmada's own API server will call these too, finds no pod behind their Service, and may then refuse requests: %s", callsService)
 }

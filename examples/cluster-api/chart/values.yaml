@@ -1,0 +1,3 @@
+installation:
+  calicoNetwork:
+    ipPools: []
