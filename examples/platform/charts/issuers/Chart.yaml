@@ -1,0 +1,4 @@
+apiVersion: v2
+name: issuers
+description: The issuers of the platform.
+version: 1.0.0

@@ -1,0 +1,6 @@
+apiVersion: cert-manager.example.com/v1
+kind: ClusterIssuer
+metadata:
+  name: self-signed
+spec:
+  selfSigned: {}

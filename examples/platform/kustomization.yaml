@@ -1,0 +1,2 @@
+generators:
+- inflator.yaml
