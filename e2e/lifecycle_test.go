@@ -94,7 +94,7 @@ func TestEpinioComesUpWaveByWave(t *testing.T) {
 		pkg.ok(t, "kpt", "pkg", "init")
 		pkg.ok(t, "kpt", "live", "init", "--namespace=default")
 		pkg.ok(t, "kpt", "live", "install-resource-group")
-		assert.Contains(t, pkg.ok(t, "kpt", "live", "apply", "--dry-run"), " 0 skipped, 0 failed")
+		assert.Contains(t, pkg.ok(t, "kpt", "live", "apply", "--dry-run", "--inventory-policy=adopt"), " 0 skipped, 0 failed")
 	})
 }
 

@@ -1,77 +1,62 @@
 package build
 
 import (
-	"slices"
-
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/lifecycle"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
-// renames knows what became of the objects of the releases for kpt.
+// renames knows what became of the objects for kpt that one call gave to kustomize. A base that is used twice has two.
 type renames struct {
-	// makers has several releases for one identity where a base is used more than once.
-	makers map[object.ID][]*pipeline.Release
-	made   map[Source]object.Object
-	final  map[Source][]object.ID
+	made  map[object.ID]object.Object
+	final map[object.ID][]object.ID
+	// survivors are the final objects.
+	survivors []object.Object
 }
 
-// followRenames points kpt's depends-on, which kustomize takes for plain text, at the objects as they finally are.
-func (r *Result) followRenames() {
-	known := renames{makers: map[object.ID][]*pipeline.Release{}, made: map[Source]object.Object{}, final: map[Source][]object.ID{}}
-	for _, release := range r.Releases {
-		if release.Spec.Applier != api.ApplierKpt {
-			continue
-		}
-		for _, o := range release.Objects {
-			known.makers[o.ID()] = append(known.makers[o.ID()], release)
-			known.made[Source{release, o.ID()}] = o
+func newRenames(output *pipeline.Output) *renames {
+	n := &renames{made: map[object.ID]object.Object{}, final: map[object.ID][]object.ID{}}
+	for _, release := range output.Releases {
+		if release.Spec.Applier == api.ApplierKpt {
+			for _, o := range release.Objects {
+				n.made[o.ID()] = o
+			}
 		}
 	}
-	if len(known.made) == 0 {
-		return
+	return n
+}
+
+func (n *renames) note(was object.ID, final object.Object) {
+	if n.made[was] != nil {
+		n.final[was], n.survivors = []object.ID{final.ID()}, append(n.survivors, final)
 	}
-	for id, source := range r.Sources {
-		known.final[source] = []object.ID{id}
-	}
-	for _, o := range r.Objects {
-		if source, found := r.Sources[o.ID()]; found {
-			lifecycle.Retarget(o, func(id object.ID) []object.ID { return known.follow(source.Release, id) })
-		}
+}
+
+// retarget points depends-on, which kustomize takes for plain text, at the objects as they finally are.
+func (n *renames) retarget() {
+	for _, o := range n.survivors {
+		lifecycle.Retarget(o, n.follow)
 	}
 }
 
 // follow replaces an object that a patch has deleted with those that it depended on.
-func (n renames) follow(from *pipeline.Release, id object.ID) []object.ID {
-	makers := n.makers[id]
-	i := slices.IndexFunc(makers, func(maker *pipeline.Release) bool {
-		return len(makers) == 1 || reaches(from, maker, map[*pipeline.Release]bool{})
-	})
-	if i < 0 {
+func (n *renames) follow(id object.ID) []object.ID {
+	if n.made[id] == nil {
 		return []object.ID{id}
 	}
-	source := Source{makers[i], id}
-	if _, found := n.final[source]; !found {
-		n.final[source] = nil // ends a cycle that a chart wrote
+	if _, found := n.final[id]; !found {
+		n.final[id] = nil // ends a cycle that a chart wrote
 		var inherited []object.ID
 		seen := map[object.ID]bool{}
-		for _, dependency := range lifecycle.Dependencies(n.made[source]) {
-			for _, target := range n.follow(source.Release, dependency) {
+		for _, dependency := range lifecycle.Dependencies(n.made[id]) {
+			for _, target := range n.follow(dependency) {
 				if !seen[target] {
 					inherited, seen[target] = append(inherited, target), true
 				}
 			}
 		}
-		n.final[source] = inherited
+		n.final[id] = inherited
 	}
-	return n.final[source]
-}
-
-func reaches(from, to *pipeline.Release, seen map[*pipeline.Release]bool) bool {
-	if seen[from] {
-		return false
-	}
-	seen[from] = true
-	return from == to || slices.ContainsFunc(from.Needs, func(need *pipeline.Release) bool { return reaches(need, to, seen) })
+	return n.final[id]
 }

@@ -27,9 +27,16 @@ type kustomizer struct {
 	calls []call
 	jobs  map[jobKey]job
 	// sources is indexed by the sourceMark.
-	sources []Source
+	sources []handedOver
+	renames []*renames
 	// failure is our own first error, which kustomize would bury in its own words or swallow.
 	failure error
+}
+
+// handedOver is an object that kustomize got from a call.
+type handedOver struct {
+	Source
+	renames *renames
 }
 
 func (s *session) kustomize(target string) error {
@@ -99,13 +106,16 @@ func (k *kustomizer) finish(resources []*resource.Resource) error {
 		}
 		o.DeleteAnnotations(func(key string) bool { return key == sourceMark })
 		source := k.sources[index]
-		k.result.Sources[o.ID()] = source
+		k.result.Sources[o.ID()] = source.Source
+		source.renames.note(source.ID, o)
 		if source.ID.Namespace != "" && source.ID.Namespace != o.Namespace() {
 			moved[source.Release] = append(moved[source.Release], o.ID())
 		}
 	}
 	k.result.Objects = objects
-	k.result.followRenames()
+	for _, each := range k.renames {
+		each.retarget()
+	}
 	k.warnOfMoves(moved)
 	return nil
 }

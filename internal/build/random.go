@@ -11,10 +11,10 @@ import (
 // CheckRepeatable refuses a build that the next would not repeat, unless its releases allow that. A random field that
 // a patch has replaced or deleted does no harm.
 func (r *Result) CheckRepeatable() error {
-	final := map[Source]object.Object{}
+	final := map[Source][]object.Object{} // several where a base is used more than once
 	for _, o := range r.Objects {
 		if source, found := r.Sources[o.ID()]; found && source.Release.Random != nil {
-			final[source] = o
+			final[source] = append(final[source], o)
 		}
 	}
 	var faults []error
@@ -26,7 +26,8 @@ func (r *Result) CheckRepeatable() error {
 		for _, made := range release.Objects {
 			if fields, found := release.Random[made.ID()]; found {
 				absent--
-				isRandom = isRandom || release.HasRandomIdentity(made.ID()) || survives(fields, made, final[Source{release, made.ID()}])
+				isRandom = isRandom || release.HasRandomIdentity(made.ID()) ||
+					slices.ContainsFunc(final[Source{release, made.ID()}], func(o object.Object) bool { return survives(fields, made, o) })
 			}
 		}
 		if isRandom || absent > 0 {
@@ -40,7 +41,7 @@ func (r *Result) CheckRepeatable() error {
 // survives errs towards yes: only a single value under plain keys can be known to be gone, since a patch can
 // move a list's items, and change a part of a map.
 func survives(fields []object.Path, made, final object.Object) bool {
-	return final != nil && slices.ContainsFunc(fields, func(path object.Path) bool {
+	return slices.ContainsFunc(fields, func(path object.Path) bool {
 		before := made.Get(path...)
 		switch before.(type) {
 		case nil, map[string]any, []any:

@@ -67,13 +67,15 @@ func (k *kustomizer) inputOf(c *call, items []object.Object) (pipeline.Input, er
 // resourcesOf hands the output of a call to kustomize.
 func (k *kustomizer) resourcesOf(output *pipeline.Output) []*resource.Resource {
 	k.record(output)
+	renames := newRenames(output)
+	k.renames = append(k.renames, renames)
 	var marked []object.Object
 	for _, release := range output.Releases {
 		for _, o := range release.Objects {
 			o = o.WithOwnMetadata()
 			config.Shield(release, o)
 			o.SetAnnotation(sourceMark, strconv.Itoa(len(k.sources)))
-			k.sources = append(k.sources, Source{release, o.ID()})
+			k.sources = append(k.sources, handedOver{Source{release, o.ID()}, renames})
 			marked = append(marked, o)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/lifecycle"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
@@ -59,6 +60,9 @@ func checkDistinct(outputs []*pipeline.Output) error {
 
 func speaksToKustomize(o object.Object) bool {
 	for key := range o.Map("metadata", "annotations") {
+		if key == lifecycle.DependsOn || key == lifecycle.KptDeletion {
+			continue
+		}
 		if strings.Contains(key, "config.kubernetes.io/") || strings.Contains(key, "config.k8s.io/") {
 			return true
 		}

@@ -13,9 +13,10 @@ import (
 // DependsOn is the annotation by which kpt orders objects. It names them, so a rename must be followed with Retarget.
 const DependsOn = "config.kubernetes.io/depends-on"
 
-const (
-	kptDeletion = "client.lifecycle.config.k8s.io/deletion"
+// KptDeletion is the annotation by which kpt keeps an object.
+const KptDeletion = "client.lifecycle.config.k8s.io/deletion"
 
+const (
 	// mostDirect is how many objects one may depend on before a gate stands in for them.
 	mostDirect = 8
 	// mostGated keeps a gate's annotation well under the API server's limit.
@@ -29,7 +30,7 @@ type kpt struct {
 	gates map[string]int // by the ID of their release
 }
 
-func (*kpt) keep(o object.Object) { annotateOnce(o, kptDeletion, "detach") }
+func (*kpt) keep(o object.Object) { annotateOnce(o, KptDeletion, "detach") }
 
 func (*kpt) oversized(r *Release) {
 	r.warnOf("applier", "use kpt live apply --server-side, since client-side apply cannot take objects as large as these", isOversized)

@@ -44,6 +44,9 @@ func annotate(releases []*Release, kinds *object.Kinds) error {
 	lifecycle.Annotate(staged, kinds)
 	var faults []error
 	for i, r := range releases {
+		if added := staged[i].Objects[len(r.Objects):]; len(added) > 0 {
+			r.markAgain(added)
+		}
 		r.Objects = staged[i].Objects
 		r.mark(staged[i], ordered)
 		for _, warning := range staged[i].Warnings {
