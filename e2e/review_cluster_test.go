@@ -51,15 +51,20 @@ func (a *apiServer) agreesOnPermissions(t *testing.T, path string) {
 	require.NoError(t, err)
 	rbac, err := object.Stream(slices.DeleteFunc(objects, func(o object.Object) bool { return o.Group() != "rbac.authorization.k8s.io" }))
 	require.NoError(t, err)
-	a.kubectl(t, string(rbac), "apply", "-f", "-")
 	var report struct{ Releases []audit.Release }
 	require.NoError(t, json.Unmarshal([]byte(run(t, binary, "audit", "--format=json", path)), &report))
+	// What the cluster allows already is no part of an audit. Only its own accounts have more than any other.
+	already := map[string]map[string]bool{"apps": a.canI(t, audit.Subject{Namespace: "apps", Name: "nobody"}, "apps")}
+	for _, account := range report.Releases[0].Permissions {
+		if account.Namespace != "apps" {
+			already[account.Namespace] = a.canI(t, account, "apps")
+		}
+	}
+	a.kubectl(t, string(rbac), "apply", "-f", "-")
 	grants := 0
 	for _, namespace := range []string{"apps", "kube-system"} {
-		// What every ServiceAccount of a cluster may do is no part of an audit.
-		anyone := a.canI(t, audit.Subject{Namespace: "default", Name: "nobody"}, namespace)
 		for _, account := range report.Releases[0].Permissions {
-			reported := maps.Clone(anyone)
+			reported := maps.Clone(already[account.Namespace])
 			for _, grant := range account.Grants {
 				resource, below, isSub := strings.Cut(grant.Resource, "/")
 				target := strings.TrimSuffix(resource+"."+grant.Group, ".")
@@ -89,7 +94,7 @@ func TestPermissionsAgreeWithTheServer(t *testing.T) {
 		t.Run(chart, func(t *testing.T) { cluster.agreesOnPermissions(t, outsideRelease(t, chart, "default.yaml", nil)) })
 	}
 	t.Run("built-in roles", func(t *testing.T) {
-		// No controller runs here, so kubectl does the aggregation.
+		// No controller runs here, so the test does the aggregation.
 		for i, role := range []string{"view", "edit", "admin"} {
 			var rules []any
 			for _, part := range []string{"view", "edit", "admin"}[:i+1] {
@@ -135,7 +140,7 @@ var (
 		`rbac.authorization.k8s.io/v1 RoleBinding roleRef: {kind: <Role|ClusterRole>, name: a}`,
 		`rbac.authorization.k8s.io/v1 ClusterRoleBinding roleRef: {kind: ClusterRole, name: <a|b>}`,
 		`v1 Service spec: {ports: [{port: 80}]<|, clusterIP: None>}`,
-		`v1 Service spec: {ports: [{port: 80}], clusterIP: <None|10.96.0.77>}`,
+		`v1 Service spec: {ports: [{port: 80}], clusterIP: <10.96.0.77|10.96.0.78>}`,
 		`v1 ConfigMap immutable: true, data: {a: <b|c>}`,
 		`v1 ConfigMap immutable: true, binaryData: {a: <YQ==|Yg==>}`,
 		`v1 ConfigMap immutable: <true|false>`,

@@ -78,13 +78,12 @@ func (a *app) update(ctx context.Context, args []string, flags updateFlags) erro
 	release, path := releaseAndPath(args)
 	before, after := fleets{}, fleets{}
 	uses, err := a.surveyVersions(ctx, path, flags.kustomizeFlags, before)
-	if err != nil {
+	if _, missing := os.Stat(release); missing == nil && len(args) == 1 && !uses.Has(release) {
+		return a.update(ctx, []string{"", release}, flags)
+	} else if err != nil {
 		return err
 	}
 	if release != "" && !uses.Has(release) {
-		if _, err := os.Stat(release); err == nil && len(args) == 1 {
-			return a.update(ctx, []string{"", release}, flags)
-		}
 		return wrongCallf("there is no release %s under %s%s", release, path, suggest.Hint(release, uses.Releases()))
 	}
 	plan, err := uses.Plan(ctx, release, flags.reach())

@@ -65,11 +65,10 @@ func refused(field string, before, after object.Object) bool {
 	from, to := before.Get(path...), after.Get(path...)
 	switch field {
 	case "data", "binaryData", "immutable":
-		if before["stringData"] != nil || after["stringData"] != nil {
-			return before["immutable"] == true && field == "data" && !object.EqualValues(storedData(before), storedData(after))
-		}
 		if before["immutable"] != true {
 			return false
+		} else if field == "data" {
+			return !object.EqualValues(storedData(before), storedData(after))
 		}
 	case "spec.template": // that of a Job may change in part until it starts
 		if before.Get("spec", "suspend") == true {
@@ -88,12 +87,12 @@ func refused(field string, before, after object.Object) bool {
 	return certainlyDiffer(path[len(path)-1], from, to, false)
 }
 
-// storedData is a Secret's data once the server has merged stringData into it.
-func storedData(secret object.Object) map[string]any {
+// storedData is an object's data once the server has merged a Secret's stringData into it.
+func storedData(o object.Object) map[string]any {
 	data := map[string]any{}
-	maps.Copy(data, secret.Map("data"))
-	for key := range secret.Map("stringData") {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(secret.Text("stringData", key)))
+	maps.Copy(data, o.Map("data"))
+	for key := range o.Map("stringData") {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(o.Text("stringData", key)))
 	}
 	return data
 }

@@ -108,7 +108,8 @@ func (s *sources) parseTexts() (texts []*parse.Tree) {
 		}
 	}
 	for _, file := range s.files {
-		if bytes.Contains(file.Data, []byte("{{")) {
+		// helm-docs makes the README from a template that loops over all values.
+		if bytes.Contains(file.Data, []byte("{{")) && !strings.HasSuffix(file.Name, ".md.gotmpl") {
 			texts = append(texts, s.parse(file.Data))
 		}
 	}

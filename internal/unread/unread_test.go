@@ -95,7 +95,7 @@ func TestFollowsTemplates(t *testing.T) {
 		`{{ $key := "server" }}{{ (index .Values $key).extra }}`,
 	} {
 		files := notes(template)
-		files["file"] = `{{ .Values.server.extra }}`
+		files["file"], files["README.md.gotmpl"] = `{{ .Values.server.extra }}`, `{{ range .Values }}{{ end }}`
 		assert.Equal(t, []string{"slip"}, find(t, "{slip: 1, server: {extra: 1}}", files), template)
 	}
 }
