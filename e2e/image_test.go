@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -89,7 +90,8 @@ func TestImageForArm64(t *testing.T) {
 		t.Skip("set E2E_CROSS=1 to build for arm64")
 	}
 	store := newContainers(t)
-	store.buildImage(t, "", "--platform=linux/arm64")
+	// buildah 1.28 does not define BUILDPLATFORM for a FROM line.
+	store.buildImage(t, "", "--platform=linux/arm64", "--build-arg=BUILDPLATFORM=linux/"+runtime.GOARCH)
 	assert.Equal(t, "arm64\n", store.ok(t, "podman", "image", "inspect", "--format={{.Architecture}}", inflatorImage))
 	program, err := elf.NewFile(strings.NewReader(store.readFromImage(t, "/usr/local/bin/helm-inflator")))
 	require.NoError(t, err)
