@@ -1,6 +1,7 @@
 package inflate
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,4 +39,10 @@ func TestValuesAfterAnEmptyDocumentCountWithAWarning(t *testing.T) {
 		assert.Equal(t, "1", seenIn(result))
 		assert.Len(t, result.Warnings, warnings, file)
 	}
+}
+
+func TestNoObjectOfAJSONFileInCRDsIsLost(t *testing.T) {
+	const crd = `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "%s"}}`
+	chart := testChart{"crds/all.json": fmt.Sprintf(crd+"\n"+crd, "first", "second")}
+	assert.Equal(t, []string{"first", "second"}, namesOf(chart.inflate(t, Request{}).CRDs))
 }

@@ -35,7 +35,7 @@ func (r *rendering) readCRDs(files []File) ([]object.Object, error) {
 		if err := r.count(len(file.Data)); err != nil {
 			return nil, err
 		}
-		for i, piece := range yamlio.Split(string(file.Data)) {
+		for i, piece := range yamlio.SplitManifests(string(file.Data)) {
 			documents = append(documents, document{file: filepath.ToSlash(file.Name), number: i + 1, text: piece})
 		}
 	}

@@ -103,3 +103,17 @@ func FuzzReadAndWrite(f *testing.F) {
 		require.Equal(t, objects, read(t, string(stream)))
 	})
 }
+
+func TestReadTakesAStreamOfJSON(t *testing.T) {
+	named := func(name string) string {
+		return `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "` + name + `"}, "n": 9007199254740993, "s": "\ud83d\ude00\/"}`
+	}
+	const inYAML = "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: c}}\n"
+	objects := read(t, named("a")+"\n"+named("b")+inYAML)
+	require.Len(t, objects, 3)
+	assert.Equal(t, "b", objects[1].Name())
+	assert.Equal(t, "😀/", objects[1]["s"])
+	assert.Equal(t, int64(9007199254740993), objects[1]["n"])
+	_, err := Read([]byte(named("a")+`{"kind": `), limits.Default())
+	assert.ErrorContains(t, err, "document 2")
+}

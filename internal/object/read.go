@@ -24,7 +24,7 @@ func Read(data []byte, bounds limits.Limits) ([]Object, error) {
 	var objects []Object
 	documents := jsonStream(data)
 	if documents == nil {
-		documents = yamlio.Split(string(data))
+		documents = yamlio.SplitManifests(string(data))
 	}
 	for i, document := range documents {
 		value, err := bounds.YAML().Parse(document)

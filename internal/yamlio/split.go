@@ -1,6 +1,9 @@
 package yamlio
 
-import "strings"
+import (
+	"encoding/json"
+	"strings"
+)
 
 const separator = "---"
 
@@ -26,6 +29,30 @@ func Split(text string) []string {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			text = rest
 		}
+	}
+	return documents
+}
+
+// SplitManifests is Split for a file of objects, which Kubernetes also reads as JSON: several objects with nothing
+// between them, and escapes that YAML lacks. A YAML parser would stop after the first object, and say nothing.
+func SplitManifests(text string) []string {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return Split(text)
+	}
+	var documents []string
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	for decoder.More() {
+		start := decoder.InputOffset()
+		var value any
+		if decoder.Decode(&value) != nil {
+			if len(documents) == 0 {
+				return Split(text)
+			}
+			return append(documents, Split(text[start:])...)
+		}
+		document, _ := json.Marshal(value) // it has just been read as JSON
+		documents = append(documents, string(document))
 	}
 	return documents
 }
