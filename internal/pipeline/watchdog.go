@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/metrics"
@@ -14,6 +15,11 @@ import (
 type runaway struct{ error }
 
 func (r runaway) Unwrap() error { return r.error }
+
+// mostStack is well short of the 1 GB at which Go ends the process, naming no release.
+const mostStack = 256 << 20
+
+var errEndless = errors.New("rendering recurses without end: look for a tpl that reaches itself, or a map that holds itself")
 
 // watch runs work, but gives up on it once it is past the limit on time or on memory.
 func watch[T any](ctx context.Context, bounds limits.Limits, work func() (*T, error)) (*T, error) {
@@ -42,6 +48,9 @@ func watch[T any](ctx context.Context, bounds limits.Limits, work func() (*T, er
 			return nil, runaway{bounds.Exceeded(limits.RenderTime, "rendering")}
 		case <-tick:
 			if memoryInUse() <= bounds.HeapBytes {
+				if stackInUse() >= mostStack {
+					return nil, runaway{errEndless}
+				}
 				continue
 			}
 			if runtime.GC(); memoryInUse() > bounds.HeapBytes { // garbage does not count
@@ -51,8 +60,12 @@ func watch[T any](ctx context.Context, bounds limits.Limits, work func() (*T, er
 	}
 }
 
-func memoryInUse() int64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+func memoryInUse() int64 { return metric("/memory/classes/heap/objects:bytes") + stackInUse() }
+
+func stackInUse() int64 { return metric("/memory/classes/heap/stacks:bytes") }
+
+func metric(name string) int64 {
+	samples := []metrics.Sample{{Name: name}}
 	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
+	return int64(samples[0].Value.Uint64())
 }
