@@ -42,7 +42,7 @@ func SplitManifests(text string) []string {
 	var documents []string
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	for decoder.More() {
+	for strings.TrimSpace(text[decoder.InputOffset():]) != "" {
 		start := decoder.InputOffset()
 		var value any
 		if decoder.Decode(&value) != nil {
