@@ -1,0 +1,113 @@
+package propagate_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/helminflator/helm-inflator/internal/fleettest"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/placement"
+)
+
+var ocm = fleet{spec: "to: ocm"}
+
+func TestOCMWork(t *testing.T) {
+	kept := annotated(marked(t, "v1 PersistentVolumeClaim apps/data", onA), "helm.sh/resource-policy", "keep")
+	work := ocm.run(t, marked(t, "batch/v1 Job migrate", onA), kept, marked(t, "v1 Namespace apps", onA)).only(t, "ManifestWork")
+	assert.Equal(t, "ManifestWork a/apps.web", work.ID().String())
+	assert.Equal(t, parse(t, `
+workload:
+  manifests:
+    - {apiVersion: v1, kind: Namespace, metadata: {name: apps}}
+    - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: apps, annotations: {helm.sh/resource-policy: keep}}}
+    - {apiVersion: batch/v1, kind: Job, metadata: {name: migrate, namespace: default}}
+manifestConfigs:
+  - resourceIdentifier: {group: batch, resource: jobs, name: migrate, namespace: default}
+    conditionRules: [{type: WellKnownConditions, condition: Complete}]
+deleteOption:
+  propagationPolicy: SelectivelyOrphan
+  selectivelyOrphans:
+    orphaningRules: [{group: "", resource: persistentvolumeclaims, name: data, namespace: apps}, {group: "", resource: namespaces, name: apps}]`), work["spec"])
+}
+
+func TestOCMCRDPolicies(t *testing.T) {
+	for policy, strategy := range map[string]string{"Create": "CreateOnly", "CreateReplace": "Update"} {
+		works := ocm.run(t, annotated(marked(t, crd, onA), "inflator.krm/crds", policy), marked(t, deployment, onA)).ofKind("ManifestWork")
+		require.Len(t, works, 2)
+		assert.Equal(t, "Orphan", works[0].Get("spec", "deleteOption", "propagationPolicy"))
+		assert.Equal(t, parse(t, "[{resourceIdentifier: {group: apiextensions.k8s.io, resource: customresourcedefinitions, name: lamps.example.com}, updateStrategy: {type: "+strategy+"}}]"),
+			works[0].Get("spec", "manifestConfigs"))
+		assert.Nil(t, works[1].Get("spec", "deleteOption"))
+	}
+}
+
+func TestOCMPlacement(t *testing.T) {
+	o := marked(t, deployment, "{selector: {matchLabels: {tier: edge}}, exclude: [a]}")
+	done := fleet{spec: "to: ocm, ocm: {namespace: hub, clusterSets: [global], bindClusterSets: true}"}.run(t, o)
+	assert.Equal(t, parse(t, `
+clusterSets: [global]
+predicates: [{requiredClusterSelector: {labelSelector: {matchLabels: {tier: edge}}, celSelector: {celExpressions: ['!(managedCluster.metadata.name in ["a"])']}}}]
+tolerations:
+  - {key: cluster.open-cluster-management.io/unreachable, operator: Exists}
+  - {key: cluster.open-cluster-management.io/unavailable, operator: Exists}`), done.only(t, "Placement")["spec"])
+	assert.Equal(t, "hub", done.only(t, "ManagedClusterSetBinding").Namespace())
+	assert.Contains(t, done.warnings, "feature gate")
+
+	everywhere := ocm.run(t, marked(t, deployment, "{}"))
+	assert.Nil(t, everywhere.only(t, "Placement").Get("spec", "predicates"))
+	assert.Empty(t, everywhere.ofKind("ManagedClusterSetBinding"))
+	assert.Equal(t, done.only(t, "ManifestWorkReplicaSet").Name(), everywhere.only(t, "ManifestWorkReplicaSet").Name())
+
+	known := fleet{ocm.spec, clusters("x/a tier: edge", "x/b tier: edge", "x/c")}
+	assert.Equal(t, "b", known.run(t, o).only(t, "ManifestWork").Namespace())
+	assert.Contains(t, fleet{ocm.spec, clusters("x/c")}.run(t, o).warnings, "no cluster of the inventory")
+}
+
+func TestOCMSizeLimit(t *testing.T) {
+	overhead := placement.Size(placement.Unmarked(filler(t, "a", onA, 0)))
+	assert.Contains(t, ocm.run(t, filler(t, "a", onA, 512_000-overhead)).warnings, "--server-side")
+	ocm.refuses(t, "ConfigMap apps/a is 512001 bytes", filler(t, "a", onA, 512_001-overhead))
+
+	var many []object.Object
+	for i := range 200 {
+		many = append(many, filler(t, fmt.Sprint("m", i), onA, 5000))
+	}
+	done := ocm.run(t, many...)
+	assert.Len(t, worksOf(done), 200)
+	assert.Contains(t, done.warnings, "apps.web (now 16)")
+	assert.NotContains(t, fleet{spec: "to: ocm, ocm: {parts: 16}"}.run(t, many...).warnings, "ocm.parts")
+	fleet{spec: "to: ocm, ocm: {parts: 1}"}.refuses(t, "raise ocm.parts", many...)
+}
+
+// worksOf returns the name of each object's work.
+func worksOf(done outcome) map[string]string {
+	works := map[string]string{}
+	for _, work := range done.objects {
+		for _, manifest := range slices.Concat(work.Maps("spec", "workload", "manifests"), work.Maps("spec", "manifestWorkTemplate", "workload", "manifests")) {
+			works[manifest.Name()] = work.Name()
+		}
+	}
+	return works
+}
+
+func TestOCMObjectStaysInItsWork(t *testing.T) {
+	fleettest.Seed(t, 30)
+	rapid.Check(t, func(r *rapid.T) {
+		f := rapid.SampledFrom([]fleet{ocm, {spec: "to: ocm, ocm: {parts: 4}"}}).Draw(r, "fleet")
+		mark := rapid.SampledFrom([]string{onA, onEdge}).Draw(r, "mark")
+		var all, some []object.Object
+		for i, size := range rapid.SliceOfN(rapid.SampledFrom([]int{10, 3000, 30_000, 40_000, 300_000}), 2, 16).Draw(r, "sizes") {
+			if all = append(all, filler(t, fmt.Sprint("m", i), mark, size)); rapid.Bool().Draw(r, "stays") {
+				some = append(some, all[i])
+			}
+		}
+		before := worksOf(f.run(t, all...))
+		require.Len(r, before, len(all))
+		require.Subset(r, before, worksOf(f.run(t, some...)))
+	})
+}
