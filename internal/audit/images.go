@@ -177,6 +177,9 @@ func imagesInText(text string, announced bool) (images []string) {
 
 // imagesInSettings reads an entry of a ConfigMap, which may be a whole file.
 func imagesInSettings(key, text string) (images []string) {
+	if !strings.ContainsAny(text, " \n") {
+		return imagesInText(text, namesImage(key))
+	}
 	for line := range strings.Lines(text) {
 		if (namesImage(key) || namesImage(line)) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			isField := strings.HasPrefix(strings.TrimLeft(line, ` -"`), "image:")

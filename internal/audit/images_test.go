@@ -55,6 +55,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings}
 data:
+  attacher: example.com/attacher:v4
   pod.yaml: "image: worker:1\n# image: commented:1\nserver: example.com/db:5432\n"
 ---
 apiVersion: v1
@@ -76,6 +77,7 @@ stringData: {image: "example.com/secret:1"}
 		"example.com/db:v2":         "spec.image",
 		"postgres:16":               "spec.imageName",
 		"example.com/backup:3":      "spec.backup.image",
+		"example.com/attacher:v4":   "key attacher",
 		"worker:1":                  "key pod.yaml",
 	}, found)
 }
