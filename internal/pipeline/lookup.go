@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/helminflator/helm-inflator/inflate"
+	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/kube"
 	"github.com/helminflator/helm-inflator/internal/marks"
 	"github.com/helminflator/helm-inflator/internal/object"
@@ -54,6 +55,15 @@ func (b *batch) clusterFor(r *Release, files []object.Object) inflate.Cluster {
 
 // Find implements inflate.Cluster.
 func (c cluster) Find(query inflate.Query) []object.Object {
+	found := c.written(query)
+	for i, o := range found {
+		found[i] = asStored(o)
+	}
+	return found
+}
+
+// written returns copies of the objects that a query finds, in their namespaces.
+func (c cluster) written(query inflate.Query) []object.Object {
 	wanted := object.Object{"apiVersion": query.APIVersion}
 	key := object.ID{Group: wanted.Group(), Kind: query.Kind, Name: query.Name}
 	namespaced, known := c.scope(key.Group, key.Kind)
@@ -67,7 +77,11 @@ func (c cluster) Find(query inflate.Query) []object.Object {
 			case namespace != query.Namespace && (query.Namespace != "" || query.Name != ""):
 				continue
 			}
-			found[namespace+"/"+o.Name()] = asStored(o, namespace)
+			o = o.WithoutBookkeeping()
+			if delete(o.Map("metadata"), "namespace"); namespace != "" {
+				o.Set(namespace, "metadata", "namespace")
+			}
+			found[namespace+"/"+o.Name()] = o
 		}
 	}
 	var sorted []object.Object
@@ -86,21 +100,40 @@ func (c cluster) scope(group, kind string) (namespaced, known bool) {
 	return !kube.WellKnownClusterScoped(group, kind), false
 }
 
-// asStored returns an object as an API server would give it back, as far as charts rely on that.
-func asStored(written object.Object, namespace string) object.Object {
-	o := written.WithoutBookkeeping()
-	o.DeleteAnnotations(func(key string) bool { return strings.HasPrefix(key, marks.Prefix) })
-	if delete(o.Map("metadata"), "namespace"); namespace != "" {
-		o.Set(namespace, "metadata", "namespace")
+// checkFound refuses data that the chart was given, and that no cluster could hold: 0123 would not be the password 0123.
+func (c cluster) checkFound(lookups []inflate.Lookup) error {
+	var faults []error
+	for _, lookup := range lookups {
+		if lookup.Answer == "" || lookup.APIVersion != "v1" || lookup.Kind != "Secret" && lookup.Kind != "ConfigMap" {
+			continue
+		}
+		for _, o := range c.written(lookup.Query) {
+			for _, field := range []string{"data", "stringData"} {
+				for _, key := range slices.Sorted(maps.Keys(o.Map(field))) {
+					value, path := o.Get(field, key), object.Path{field, key}
+					if text, isText := value.(string); !isText && value != nil {
+						faults = append(faults, fmt.Errorf("lookup finds %s, whose %s is %s, and must be text: quote it", o.ID(), path, object.Describe(value)))
+					} else if _, err := base64.StdEncoding.DecodeString(text); err != nil && o.Kind() == "Secret" && field == "data" {
+						faults = append(faults, fmt.Errorf("lookup finds %s, whose %s is not base64: put plain text under stringData", o.ID(), path))
+					}
+				}
+			}
+		}
 	}
+	return diag.Join(faults...)
+}
+
+// asStored returns an object as an API server would give it back, as far as charts rely on that.
+func asStored(o object.Object) object.Object {
+	o.DeleteAnnotations(func(key string) bool { return strings.HasPrefix(key, marks.Prefix) })
 	if !o.Is("", "Secret") {
 		return o
 	}
 	o["type"] = cmp.Or(o.Text("type"), "Opaque")
 	data := map[string]any{}
 	maps.Copy(data, o.Map("data"))
-	for key, value := range o.Map("stringData") {
-		data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, cmp.Or(value, any(""))))
+	for key := range o.Map("stringData") {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(o.Text("stringData", key)))
 	}
 	delete(o, "stringData")
 	if delete(o, "data"); len(data) > 0 {

@@ -91,6 +91,9 @@ func (p *Pipeline) renderRelease(ctx context.Context, release *Release, b *batch
 	if err != nil {
 		return err
 	}
+	if err := release.given.checkFound(release.Rendered.Lookups); err != nil {
+		return err
+	}
 	release.apis = slices.Concat(needed, release.addedAPIs())
 	release.warn(release.Rendered.Warnings...)
 	for _, value := range release.Rendered.Unread {
