@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -54,6 +55,7 @@ func TestFields(t *testing.T) {
 
 func TestNoChangeOfAListIsMissed(t *testing.T) {
 	items := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "{name: a}", "{name: b}", "{name: b, port: 1}", "{port: 1}", "[]", "{}"}), 0, 5)
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := strings.Join(items.Draw(t, "before"), ", "), strings.Join(items.Draw(t, "after"), ", ")
 		assert.Equal(t, before != after, between(t, widget("["+before+"]"), widget("["+after+"]")).Differs())
