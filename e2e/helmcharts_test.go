@@ -30,9 +30,10 @@ func TestHelmChartsEqualKustomize(t *testing.T) {
 			t.Run(filepath.Base(folder)+"/"+filepath.Base(values), func(t *testing.T) {
 				t.Parallel()
 				dir := helmChartsKustomization(t, archive, values)
-				ours := objectsByID(t, withoutHelm(dir).ok(t, binary, "build", "--enable-helm"))
 				peer := func() result { return command{Dir: dir}.try(t, "kustomize", "build", "--enable-helm") }
-				if first := peer(); strings.Contains(first.Stderr, "already defined at line") {
+				first := peer() // ours runs between the peer's two, so a clock that moves for us moves for it too
+				ours := objectsByID(t, withoutHelm(dir).ok(t, binary, "build", "--enable-helm"))
+				if strings.Contains(first.Stderr, "already defined at line") {
 					t.Log("kustomize fails on a duplicate key that Helm takes")
 				} else {
 					require.Zero(t, first.ExitCode, first.Stderr)

@@ -34,6 +34,7 @@ func migratesAsListed(t *testing.T, dir string, before builtObjects) {
 	var listed, actual, random []string
 	for _, d := range plan.Builds[0].Differences {
 		t.Logf("%s %s: %s: %s %v", d.Kind, d.Name, d.Change, d.Reason, d.Fields)
+		assert.NotContains(t, d.Reason, "other values")
 		changes := []string{d.Kind + " " + d.Change} // a name may be random
 		if d.Change == "changed" {
 			changes = nil
@@ -142,6 +143,40 @@ func TestKptKeysOnTheCommandLine(t *testing.T) {
 	eval("chart=./probe", "releaseName=web", "namespace=shop", "values=color: red")
 	assert.Contains(t, readFile(t, dir, "package/generated/web/configmap_shop_web-values.yaml"), `"color":"red"`)
 	assert.FileExists(t, filepath.Join(dir, "package/generated/db/configmap_db-values.yaml"))
+}
+
+func TestRenderHelmChartUnderKpt(t *testing.T) {
+	const kptfile = "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: package\npipeline:\n  mutators:\n  - {exec: helm-inflator, configPath: charts.yaml}\n"
+	const earlier = "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  namespace: shop\n  labels:\n    edited: by-hand\n"
+	config := func(color string) string {
+		return `apiVersion: fn.kpt.dev/v1alpha1
+kind: RenderHelmChart
+metadata: {name: charts}
+helmGlobals: {chartHome: .}
+helmCharts:
+- chartArgs: {name: probe}
+  templateOptions: {releaseName: web, namespace: shop, values: {valuesInline: {color: ` + color + `}}}
+- chartArgs: {name: probe}
+  templateOptions: {releaseName: db}
+`
+	}
+	dir := writeFiles(t, filepath.Dir(probeChart(t)), map[string]string{"Kptfile": kptfile, ".krmignore": "probe/\n", "shop/service_web.yaml": earlier})
+	render := func(color string) {
+		command{Dir: dir}.ok(t, "kpt", "fn", "render", "--allow-exec")
+		assert.Contains(t, readFile(t, glob(t, filepath.Join(dir, "generated/web/configmap*"))[0]), `"color":"`+color+`"`)
+	}
+	for _, color := range []string{"red", "blue"} {
+		writeFiles(t, dir, map[string]string{"charts.yaml": config(color)})
+		render(color)
+		assert.Equal(t, earlier, readFile(t, dir, "shop/service_web.yaml"))
+		assert.FileExists(t, filepath.Join(dir, "generated/db/serviceaccount_default_db-test.yaml"))
+	}
+
+	assert.Contains(t, command{Dir: dir}.ok(t, binary, "migrate", "--write"), "delete the objects that the old function wrote")
+	require.NoError(t, os.RemoveAll(filepath.Join(dir, "shop")))
+	render("blue")
+	assert.FileExists(t, filepath.Join(dir, "generated/web/service_shop_web.yaml"))
+	assert.NoFileExists(t, filepath.Join(dir, "generated/db/serviceaccount_default_db-test.yaml"))
 }
 
 func TestMigrateGuideExample(t *testing.T) {

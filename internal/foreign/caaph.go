@@ -37,6 +37,7 @@ func HelmChartProxy(d Document, inventoryDir string) (*Release, error) {
 	if f.has("spec.credentials") || f.has("spec.tlsConfig") {
 		r.note(credentialsNote)
 	}
+	r.note(kubeVersionNote)
 	clusters := cmp.Or(d.Namespace(), "default")
 	r.note("it reached only the Clusters of namespace " + clusters + ": give that to the Propagation, as clusterAPI.namespace")
 

@@ -50,6 +50,7 @@ func Flux(d Document, namespace string, find func(object.ID) object.Object) (*He
 	f.refuse("has no equal: write it as labels or commonAnnotations in the kustomization, and remove it", "spec.commonMetadata")
 	f.refuse("names files inside the chart: copy their values into spec.values, and remove it", "spec.chart.spec.valuesFiles", "spec.chart.spec.valuesFile")
 	r.readSource(f, namespace, find)
+	r.note(kubeVersionNote)
 	r.readPolicies(f)
 	r.readValues(f)
 	r.readPostRenderers(f)
@@ -153,6 +154,9 @@ func (r *HelmRelease) readPolicies(f *fields) {
 func (r *HelmRelease) readValues(f *fields) {
 	_, node := f.values("spec.values")
 	r.Values = spellBooleans(node)
+	if written, _ := yaml.Marshal(node); node != nil && strings.Contains(string(written), "${") {
+		r.note("its values have ${...}: Flux's postBuild filled that in before the chart was rendered, and now can only do so afterwards")
+	}
 	for _, each := range f.each("spec.valuesFrom") {
 		source := api.ValuesSource{
 			Kind: each.text("kind"), Name: each.text("name"), Key: each.text("valuesKey"),

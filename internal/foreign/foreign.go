@@ -118,6 +118,12 @@ func (r *Release) check(spec api.Release) error {
 	return diag.Join(faults...)
 }
 
+// The notes that several forms share.
+const (
+	credentialsNote = "credentials now come from the operator's environment: set HELM_INFLATOR_AUTH_<NAME>_URL, _USERNAME and _PASSWORD where the build runs"
+	kubeVersionNote = "no cluster is asked any more: set kubeVersion, and apiVersions for the CRDs that the chart looks for"
+)
+
 func (r *Release) note(note string) { r.Notes = append(r.Notes, note) }
 
 func (r *Release) obstruct(field, format string, args ...any) {

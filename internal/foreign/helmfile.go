@@ -126,6 +126,9 @@ func (defaults helmfileDefaults) release(d Document, f *fields) (*Release, error
 	err := r.translate(d, call)
 	r.Spec.ValuesFiles, r.Spec.Needs = files, f.texts("needs")
 	r.Spec.KubeVersion = call.spec.KubeVersion // helmfile sync saw a real cluster, which our default is nearer to
+	if r.Spec.KubeVersion == "" {
+		r.note(kubeVersionNote)
+	}
 	r.Spec.CreateNamespace = typed(f, "createNamespace", defaults.createNamespace) && !alwaysExists(spec.Namespace)
 	r.Dropped = f.left()
 	return r, err
@@ -179,7 +182,7 @@ func (r *Release) readHelmfileValues(d Document, f *fields) (layers helmfileLaye
 		switch file, isFile := entry.(string); {
 		case !isFile:
 			inline := Unaliased(list.Content[i])
-			r.Values = overlay(r.Values, inline)
+			r.Values = Overlay(r.Values, inline)
 			layers.add("", inline)
 		case strings.HasSuffix(file, ".gotmpl") || strings.ContainsAny(file, "*?") || strings.Contains(file, "::"):
 			f.fail(fmt.Sprintf("values[%d]", i), "%s is a template, a pattern or remote: save what `helmfile build --embed-values` prints as helmfile.yaml, and migrate that", file)

@@ -140,8 +140,6 @@ func (c kptChart) translate(d Document, name string) (*Release, error) {
 	return r, at.Wrap(err)
 }
 
-const credentialsNote = "credentials now come from the operator's environment: set HELM_INFLATOR_AUTH_<NAME>_URL, _USERNAME and _PASSWORD where the build runs"
-
 // layers merges each file into the inline values, and keeps the result as the inline values for the next. That is
 // why the first file wins.
 func (c kptChart) layers(read func(string) (inflate.Layer, error)) ([]inflate.Layer, error) {

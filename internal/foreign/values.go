@@ -50,8 +50,8 @@ func KeyIndex(node *yaml.Node, key string) int {
 	return -1
 }
 
-// overlay merges two nodes of values as Helm merges files. Either may be nil, and neither is changed.
-func overlay(weaker, stronger *yaml.Node) *yaml.Node {
+// Overlay merges two nodes of values as Helm merges files. Either may be nil, and neither is changed.
+func Overlay(weaker, stronger *yaml.Node) *yaml.Node {
 	if stronger == nil {
 		return weaker
 	}
@@ -61,7 +61,7 @@ func overlay(weaker, stronger *yaml.Node) *yaml.Node {
 	merged := Unaliased(weaker)
 	for pair := range slices.Chunk(Unaliased(stronger).Content, 2) {
 		if i := KeyIndex(merged, pair[0].Value); i >= 0 {
-			merged.Content[i+1] = overlay(merged.Content[i+1], pair[1])
+			merged.Content[i+1] = Overlay(merged.Content[i+1], pair[1])
 		} else {
 			merged.Content = append(merged.Content, pair...)
 		}
@@ -131,6 +131,6 @@ func (r *Release) set(field, name, value string, asText bool) *yaml.Node {
 		r.note(field + ": " + name + " is now a number of a values file, which a template may print as 1e+06: quote it if the chart takes text")
 	}
 	node := NodeOf(values)
-	r.Values = overlay(r.Values, node)
+	r.Values = Overlay(r.Values, node)
 	return node
 }

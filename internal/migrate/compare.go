@@ -8,6 +8,7 @@ import (
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
 // Comparison is one build, before and after.
@@ -42,8 +43,17 @@ func (m *migration) compare(before, after *build.Result) []Difference {
 		}
 		var reasons []string
 		fields := map[string][]string{}
-		for _, path := range object.Differences(old, renewed) {
-			reason := m.whyChanged(path, old, renewed, from, after.Sources[renewed.ID()])
+		paths := object.Differences(old, renewed)
+		for _, path := range randomIn(from) { // what comes from the clock may be the same in two builds this close
+			if !slices.ContainsFunc(paths, func(other object.Path) bool { return slices.Equal(path, other) }) {
+				paths = append(paths, path)
+			}
+		}
+		for _, path := range paths {
+			reason := byChance
+			if !isRandom(from, path) {
+				reason = m.whyChanged(path, old, renewed, from, after.Sources[renewed.ID()])
+			}
 			if fields[reason] == nil {
 				reasons = append(reasons, reason)
 			}
@@ -73,15 +83,25 @@ func pair(before, after []object.Object) (successors, added []object.Object) {
 		}
 		return found
 	})
+	unpaired := map[object.ID][]int{}
+	for i, old := range before {
+		if successors[i] == nil {
+			unpaired[anywhere(old)] = append(unpaired[anywhere(old)], i)
+		}
+	}
 	return successors, slices.DeleteFunc(added, func(o object.Object) bool {
-		for i, old := range before {
-			if successors[i] == nil && old.Name() == o.Name() && old.Is(o.Group(), o.Kind()) && (old.Namespace() == "" || o.Namespace() == "") {
+		for _, i := range unpaired[anywhere(o)] {
+			if successors[i] == nil && (before[i].Namespace() == "" || o.Namespace() == "") {
 				successors[i] = o
 				return true
 			}
 		}
 		return false
 	})
+}
+
+func anywhere(o object.Object) object.ID {
+	return object.ID{Group: o.Group(), Kind: o.Kind(), Name: o.Name()}
 }
 
 const (
@@ -124,9 +144,6 @@ func (m *migration) whyAdded(o object.Object, before *build.Result, to build.Sou
 }
 
 func (m *migration) whyChanged(path object.Path, old, renewed object.Object, from, to build.Source) string {
-	within := func(random object.Path) bool {
-		return len(random) <= len(path) && slices.Equal(path[:len(random)], random)
-	}
 	switch field := path.String(); {
 	case field == "metadata.namespace" && old.Namespace() == "":
 		return "its namespace is filled in, as helm install does"
@@ -136,7 +153,7 @@ func (m *migration) whyChanged(path object.Path, old, renewed object.Object, fro
 		return byKustomization
 	case path[0] == "metadata" && withoutMarks(old).Map("metadata").Get(path[1:]...) == nil && withoutMarks(renewed).Map("metadata").Get(path[1:]...) == nil:
 		return "it is marked with its release and its place in the order of needs"
-	case slices.ContainsFunc(from.Release.Random[from.ID], within) || slices.ContainsFunc(to.Release.Random[to.ID], within):
+	case isRandom(to, path):
 		return byChance
 	case rendered(from).Equal(rendered(to)):
 		return byKustomization
@@ -163,29 +180,55 @@ func rendered(source build.Source) object.Object {
 	return nil
 }
 
+// retry is an old release with the capabilities of its successor, and a Helm version.
+type retry struct {
+	release *pipeline.Release
+	helm    int
+}
+
 // whyRendered tells the causes apart by rendering the old release again, with one of them changed at a time.
 func (m *migration) whyRendered(from build.Source) string {
 	i := slices.IndexFunc(m.converted, func(c *converted) bool { return c.Spec.ID() == from.Release.Spec.ID() })
 	if i < 0 {
 		return byKustomization
 	}
-	config, spec := *from.Release.Config, from.Release.Spec
-	spec.KubeVersion, config.Dialect.Clusterless = m.converted[i].Spec.KubeVersion, false
-	for _, step := range []struct {
-		helm   int
-		reason string
-	}{{spec.HelmVersion, byCapabilities}, {m.converted[i].Spec.HelmVersion, "another Helm renders it"}} {
-		spec.HelmVersion = step.helm
-		config.Releases = []api.Release{spec}
-		output, err := m.runStanding(&config)
-		if err != nil {
-			return step.reason
-		}
-		if slices.ContainsFunc(object.Differences(rendered(from), rendered(build.Source{Release: output.Releases[0], ID: from.ID})), func(path object.Path) bool {
-			return !slices.ContainsFunc(from.Release.Random[from.ID], func(random object.Path) bool { return slices.Equal(random, path) })
-		}) {
-			return step.reason
-		}
+	successor := m.converted[i].Spec
+	differsUnder := func(helm int) bool {
+		again := m.renderAgain(retry{from.Release, helm}, successor.KubeVersion)
+		return again == nil || slices.ContainsFunc(object.Differences(rendered(from), rendered(build.Source{Release: again, ID: from.ID})),
+			func(path object.Path) bool { return !isRandom(from, path) })
+	}
+	switch {
+	case differsUnder(from.Release.Spec.HelmVersion):
+		return byCapabilities
+	case differsUnder(successor.HelmVersion):
+		return "another Helm renders it"
 	}
 	return byValues
+}
+
+// renderAgain returns nil where the chart then fails.
+func (m *migration) renderAgain(how retry, kubeVersion string) *pipeline.Release {
+	if _, tried := m.retried[how]; !tried {
+		config, spec := *how.release.Config, how.release.Spec
+		spec.KubeVersion, spec.HelmVersion = kubeVersion, how.helm
+		config.Releases, config.Dialect.Clusterless, m.retried[how] = []api.Release{spec}, false, nil
+		if output, err := m.runStanding(&config); err == nil {
+			m.retried[how] = output.Releases[0]
+		}
+	}
+	return m.retried[how]
+}
+
+func randomIn(source build.Source) []object.Path {
+	if source.Release == nil {
+		return nil
+	}
+	return source.Release.Random[source.ID]
+}
+
+func isRandom(source build.Source, path object.Path) bool {
+	return slices.ContainsFunc(randomIn(source), func(random object.Path) bool {
+		return len(random) <= len(path) && slices.Equal(path[:len(random)], random)
+	})
 }

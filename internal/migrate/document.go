@@ -30,6 +30,9 @@ func (m *migration) adopt(r *foreign.Release, from *file, written *yaml.Node) (*
 	if r.Obstacles != nil {
 		return nil, at.Wrap(r.Obstacles)
 	}
+	if r.Name == "" {
+		return nil, at.At("name").Errorf("is required")
+	}
 	if m.HelmVersion != 0 {
 		r.Spec.HelmVersion = m.HelmVersion
 		r.Notes = slices.DeleteFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, "helmVersion") })
@@ -40,6 +43,7 @@ func (m *migration) adopt(r *foreign.Release, from *file, written *yaml.Node) (*
 	if err := diag.Join(m.dropShadowedValues(c), m.chooseChart(c)); err != nil {
 		return nil, at.Wrap(err)
 	}
+	m.keepNulls(c)
 	m.drop(from, at.Release, r.Dropped)
 	m.note(from, at.Release, r.Notes...)
 	m.converted = append(m.converted, c)

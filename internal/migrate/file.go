@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
@@ -26,8 +28,8 @@ type file struct {
 	nodes   []*yaml.Node
 	objects []object.Object
 	broken  error
-	// added counts, by a document as it was found, those that now follow it in its place.
-	added map[int]int
+	// starts are the lines, from 0, at which those documents now start.
+	starts []int
 }
 
 // create returns a new file, under a name that is free.
@@ -59,44 +61,41 @@ func (f *file) lines() []string {
 func (f *file) splice(from, to int, replacement string) {
 	lines := f.lines()
 	f.text = strings.Join(lines[:from], "") + replacement + strings.Join(lines[to:], "")
+	for i, start := range f.starts {
+		if start >= to {
+			f.starts[i] += strings.Count(replacement, "\n") - (to - from)
+		}
+	}
+}
+
+// extent returns the lines of the i-th document that was found, less the comments above it.
+func (f *file) extent(i int) (lines []string, from, to int) {
+	if lines = f.lines(); i < len(f.starts) {
+		from = f.starts[i]
+	}
+	to = from + 1
+	for to < len(lines) && !strings.HasPrefix(lines[to], "---") {
+		to++
+	}
+	return lines, from, to
 }
 
 // current returns the i-th document that was found, as it now stands.
 func (f *file) current(i int) (*yaml.Node, error) {
-	documents, err := config.Documents([]byte(f.text), f.bounds)
-	if err != nil {
-		return nil, fmt.Errorf("cannot be edited, perhaps for an anchor that is used outside what is converted: %w", err)
+	lines, from, to := f.extent(i)
+	documents, err := config.Documents([]byte(strings.Repeat("\n", from)+strings.Join(lines[from:to], "")), f.bounds)
+	if err != nil || documents == nil {
+		return nil, diag.Join(err, errors.New("cannot be edited, perhaps for an anchor in what is converted: write out its aliases"))
 	}
-	position := i
-	for earlier, count := range f.added {
-		if earlier < i {
-			position += count
-		}
-	}
-	return documents[position], nil
+	return documents[0], nil
 }
 
-// replaceDocument keeps the comments above the document.
-func (f *file) replaceDocument(i int, documents ...string) error {
-	node, err := f.current(i)
-	if err != nil {
-		return err
-	}
-	lines, from := f.lines(), node.Line-1
-	to := from + 1
-	for to < len(lines) && !strings.HasPrefix(lines[to], "---") {
-		to++
-	}
-	replacement := strings.Join(documents, "---\n")
+func (f *file) replaceDocument(i int, document string) {
+	lines, from, to := f.extent(i)
 	if strings.HasPrefix(lines[from], "---") {
-		replacement = "---\n" + replacement
+		document = "---\n" + document
 	}
-	f.splice(from, to, replacement)
-	if f.added == nil {
-		f.added = map[int]int{}
-	}
-	f.added[i] += len(documents) - 1
-	return nil
+	f.splice(from, to, document)
 }
 
 // mapAt returns the map under some keys of a document, which it first rewrites in block style if it must.
@@ -116,10 +115,7 @@ func (f *file) mapAt(i int, keys ...string) (*yaml.Node, error) {
 	if !wasFlow {
 		return node, nil
 	}
-	document.HeadComment = ""
-	if err := f.replaceDocument(i, encode(document)); err != nil {
-		return nil, err
-	}
+	f.replaceDocument(i, encode(document))
 	return f.mapAt(i, keys...)
 }
 

@@ -107,7 +107,7 @@ func (m *migration) namespacesOf(f *file, o object.Object) []string {
 	return []string{o.Namespace()}
 }
 
-// find returns the object with an identity, else one that only lacks the namespace. Copies must not differ in spec.
+// find returns the object with an identity, else one that only lacks the namespace. Copies must not differ.
 func (m *migration) find(sources []*file, id object.ID) (found object.Object, in *file) {
 	for _, namespace := range []string{id.Namespace, ""} {
 		for _, f := range sources {
@@ -115,7 +115,8 @@ func (m *migration) find(sources []*file, id object.ID) (found object.Object, in
 				if !o.Is(id.Group, id.Kind) || o.Name() != id.Name || !slices.Contains(m.namespacesOf(f, o), namespace) {
 					continue
 				}
-				if found != nil && !(found.Map("spec").Equal(o.Map("spec")) && found.Map("data").Equal(o.Map("data"))) {
+				differs := func(field string) bool { return !found.Map(field).Equal(o.Map(field)) }
+				if found != nil && slices.ContainsFunc([]string{"spec", "data", "stringData"}, differs) {
 					return nil, nil
 				}
 				found, in = o, f
@@ -145,7 +146,11 @@ func (r *helmRelease) resolveNeeds(all []*helmRelease) {
 func (m *migration) replaceHelmRelease(sources []*file, r *helmRelease, taken names) (err error) {
 	r.Spec.KeepNamespaces = mayMove(r.chains)
 	for _, source := range r.Spec.ValuesFrom {
-		_, in := m.find(sources, object.ID{Kind: source.Kind, Namespace: r.id.Namespace, Name: source.Name})
+		holder, in := m.find(sources, object.ID{Kind: source.Kind, Namespace: r.id.Namespace, Name: source.Name})
+		if holder["sops"] != nil {
+			return diag.Place{Release: r.Spec.ReleaseName, Field: "spec.valuesFrom"}.Errorf(
+				"%s %s is encrypted with SOPS, and a build would take its ciphertext for values: have the chart use it as an existing Secret", source.Kind, source.Name)
+		}
 		if in == nil && source.Optional {
 			r.Notes = append(r.Notes, fmt.Sprintf("the optional %s %s is in no file: if only the cluster has it, its values are now missing", source.Kind, source.Name))
 		}
@@ -161,7 +166,8 @@ func (m *migration) replaceHelmRelease(sources []*file, r *helmRelease, taken na
 	}
 	m.note(r.file, r.Spec.ReleaseName, "Flux uninstalls a release whose HelmRelease is pruned, and cannot run this config: before you push, "+guide)
 	name := taken.free(r.made)
-	return r.file.replaceDocument(r.index, inflator(name, nil, r.made.spec(name)))
+	r.file.replaceDocument(r.index, inflator(name, nil, r.made.spec(name)))
+	return nil
 }
 
 // sees reports whether every build of the release has a file that these chains lead to.
@@ -204,7 +210,7 @@ func (m *migration) finishFluxBuild(dir string, releases []*helmRelease) error {
 	k := m.kustomizations[dir]
 	each.files = []string{k.file.path}
 	m.checks = append(m.checks, each)
-	if len(k.Patches)+len(k.Images)+len(k.Labels)+len(k.CommonAnnotations)+len(k.NamePrefix+k.NameSuffix) > 0 {
+	if len(k.Patches)+len(k.Images)+len(k.Labels)+len(k.CommonLabels)+len(k.CommonAnnotations)+len(k.NamePrefix+k.NameSuffix) > 0 { //nolint:staticcheck // commonLabels still builds
 		m.note(k.file, "", "its patches, images, labels and name prefixes now reach the charts' objects too, which Flux kept from them")
 	}
 	if err := m.addInflation(k); err != nil {

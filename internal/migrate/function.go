@@ -62,12 +62,14 @@ func (m *migration) convertFunction(f *file, i int) error {
 		m.note(kptfile, "", "make its mutator helm-inflator, and delete the objects that the old function wrote: ours are marked with their owner")
 	}
 	if len(all) == 1 {
-		return f.replaceDocument(i, inflator(all[0].Name, annotations, all[0].spec(all[0].Name)))
+		f.replaceDocument(i, inflator(all[0].Name, annotations, all[0].spec(all[0].Name)))
+		return nil
 	}
 	for n, entry := range foreign.Field(d.Node, "helmCharts").Content {
 		all[n].written = entry
 	}
-	return f.replaceDocument(i, inflator(cmp.Or(d.Name(), "charts"), annotations, releasesSpec(all, written)))
+	f.replaceDocument(i, inflator(cmp.Or(d.Name(), "charts"), annotations, releasesSpec(all, written)))
+	return nil
 }
 
 func (m *migration) kptfileOver(f *file) *file {

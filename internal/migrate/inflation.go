@@ -83,7 +83,8 @@ func (m *migration) convertHelmChartProxy(f *file, i int) error {
 		return err
 	}
 	m.note(f, c.Spec.ReleaseName, "deleting the HelmChartProxy from the cluster uninstalls the release everywhere: "+guide)
-	faults := []error{f.replaceDocument(i, inflator(c.Name, nil, c.spec(c.Name)))}
+	f.replaceDocument(i, inflator(c.Name, nil, c.spec(c.Name)))
+	var faults []error
 	if chains == nil {
 		m.checks = append(m.checks, check{files: []string{f.path}, releases: []*converted{c}})
 	}

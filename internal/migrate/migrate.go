@@ -13,6 +13,8 @@ import (
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/foreign"
+	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/pipeline"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 )
 
@@ -66,7 +68,9 @@ type migration struct {
 
 	converted []*converted
 	checks    []check
-	plan      Plan
+	// retried holds old releases as rendered again, to find the cause of a difference.
+	retried map[retry]*pipeline.Release
+	plan    Plan
 }
 
 // Prepare works out the migration of a file, or of all that is in a folder. It writes nothing, and fails as a whole
@@ -74,7 +78,8 @@ type migration struct {
 func Prepare(ctx context.Context, options Options, path string) (*Plan, error) {
 	m := &migration{
 		Options: options, ctx: ctx, files: map[string]*file{}, kustomizations: map[string]*kustomization{}, uses: map[string][]use{},
-		plan: Plan{Files: []FileChange{}, Builds: []Comparison{}, UpgradedCRDs: []CRDUpgrade{}, Dropped: []Remark{}, Notes: []Remark{}},
+		retried: map[retry]*pipeline.Release{},
+		plan:    Plan{Files: []FileChange{}, Builds: []Comparison{}, UpgradedCRDs: []CRDUpgrade{}, Dropped: []Remark{}, Notes: []Remark{}},
 	}
 	if err := m.open(path); err != nil {
 		return nil, err
@@ -151,6 +156,10 @@ func (m *migration) convertFile(f *file) error {
 			faults = append(faults, m.convertHelmChartProxy(f, i))
 		case foreign.IsFunction(d) || foreign.IsKustomizeGenerator(d) || foreign.Accepts(d) && (d.Kind() != "ConfigMap" || m.isKptHelmConfig(f)):
 			faults = append(faults, m.convertFunction(f, i))
+		case slices.ContainsFunc(d.Maps("items"), func(o object.Object) bool {
+			return foreign.IsHelmRelease(o) || foreign.IsApplication(o) || foreign.IsHelmChartProxy(o)
+		}):
+			m.note(f, "", "the items of a "+d.Kind()+" are left as they are: save each as a document of its own, with --- between them")
 		case d.Is("argoproj.io", "ApplicationSet") && (strings.Contains(f.text, "helm:") || strings.Contains(f.text, "chart:")):
 			m.note(f, "", "ApplicationSet "+d.Name()+" is a template, and is left as it is: placement does the same work")
 		}

@@ -36,8 +36,21 @@ func (p *Plan) Report() string {
 	}
 	section("CRDs that Helm installed once, and that will now be upgraded", remarkLines(upgraded, ""))
 	section("Not carried over", remarkLines(p.Dropped, ", "))
-	section("Notes", remarkLines(p.Notes, ""))
+	section("Notes", remarkLines(gathered(p.Notes), ""))
 	return out.String()
+}
+
+// gathered says once what many releases have in common.
+func gathered(notes []Remark) (once []Remark) {
+	position := map[string]int{}
+	for _, note := range notes {
+		if i, said := position[note.Text]; said && note.Release != "" {
+			once[i].File, once[i].Release = "", once[i].Release+", "+note.Release
+			continue
+		}
+		position[note.Text], once = len(once), append(once, note)
+	}
+	return once
 }
 
 // remarkLines puts those of one release on one line, if it is given something to join them with.

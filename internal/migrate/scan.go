@@ -97,6 +97,7 @@ func (m *migration) read(path string) (*file, error) {
 	for _, node := range f.nodes {
 		o, err := config.FromNode(node)
 		f.objects, f.broken = append(f.objects, o), cmp.Or(f.broken, err)
+		f.starts = append(f.starts, node.Line-1)
 	}
 	if isKustomization && f.broken == nil {
 		m.readKustomization(f)
