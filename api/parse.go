@@ -44,7 +44,7 @@ func ParseInflator(config map[string]any) (*Inflator, error) {
 	var document inflatorDocument
 	var spec inflatorSpec
 	faults := []error{checkHead(config, KindInflator), strict.Decode(&document, config, "")}
-	specFaults := strict.Decode(&spec, document.Spec, "spec")
+	specFaults := diag.Join(strict.Decode(&spec, document.Spec, "spec"), checkKeysGiven(document.Spec, "spec"))
 	inflator := &Inflator{Name: object.Object(config).Name()}
 
 	if _, many := document.Spec["releases"]; !many {
@@ -66,11 +66,24 @@ func ParseInflator(config map[string]any) (*Inflator, error) {
 	for _, key := range slices.Sorted(maps.Keys(spec.Releases)) {
 		release, at := spec.Release, "spec.releases."+key
 		release.ReleaseName = key
-		own := strict.Decode(&release, spec.Releases[key], at)
+		own := diag.Join(strict.Decode(&release, spec.Releases[key], at), checkKeysGiven(spec.Releases[key], at))
 		faults = append(faults, diag.Place{Release: key}.Wrap(diag.Join(own, release.check(at, diag.Join(own, specFaults)))))
 		inflator.Releases = append(inflator.Releases, release)
 	}
 	return finish(inflator, faults)
+}
+
+// checkKeysGiven refuses a key's path that is left blank, as by an unset variable, which would turn its check off.
+func checkKeysGiven(release any, at string) error {
+	fields, _ := release.(map[string]any)
+	verify := object.Object(fields).Map("verify")
+	var faults []error
+	for _, name := range []string{"keyring", "cosignKey"} {
+		if path, given := verify[name]; given && (path == nil || path == "") {
+			faults = append(faults, diag.Place{Field: at + ".verify." + name}.Errorf("is empty: give the path of a public key, or remove the field"))
+		}
+	}
+	return diag.Join(faults...)
 }
 
 func finish(inflator *Inflator, faults []error) (*Inflator, error) {

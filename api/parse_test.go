@@ -42,30 +42,40 @@ func TestDefaultsAppendOrAreReplaced(t *testing.T) {
 	}, inflator.Releases)
 }
 
+func TestVerifyOfAReleaseReplacesTheDefault(t *testing.T) {
+	inflator, err := ParseInflator(configWith(t, `{chart: a, verify: {keyring: k}, releases: {a: {}, b: {verify: {cosignKey: c}}, c: {verify: {}}}}`))
+	require.NoError(t, err)
+	for i, want := range []Verify{{Keyring: "k"}, {CosignKey: "c"}, {}} {
+		assert.Equal(t, want, inflator.Releases[i].Verify)
+	}
+}
+
 func TestEachFaultIsReportedOnce(t *testing.T) {
 	for spec, want := range map[string]string{
-		`{}`:                                             "spec.chart: is required",
-		`{chart: 1}`:                                     "spec.chart: is a YAML number",
-		`{chart: a, kubeVersion: 1.30}`:                  "spec.kubeVersion: is a YAML number, which may have lost zeros",
-		`{chart: a, kubeVersion: latest}`:                "spec.kubeVersion: ",
-		`{chart: a, version: latest}`:                    `spec.version: "latest" is neither a version nor a range`,
-		`{chart: a, Namespace: b}`:                       `spec.Namespace: unknown field; did you mean "namespace"?`,
-		`{chart: a, verify: {keyRing: b}}`:               `spec.verify.keyRing: unknown field; did you mean "keyring"?`,
-		`{chart: a, namespace: Apps}`:                    `spec.namespace: "Apps" is no namespace name`,
-		`{chart: a, repo: example.com}`:                  "spec.repo: must start with",
-		`{chart: a, digest: abc}`:                        "spec.digest: must be sha256:",
-		`{chart: a, helmVersion: 2}`:                     "spec.helmVersion: must be one of 3, 4",
-		`{chart: a, hooks: false}`:                       "spec.hooks: must be one of Install, All, None",
-		`{chart: a, devel: maybe}`:                       "spec.devel: must be true or false",
-		`{chart: a, values: [a]}`:                        "spec.values: is a list, and must be a map or a string",
-		`{chart: a, valuesFiles: a.yaml}`:                "spec.valuesFiles: is text, and must be a list",
-		`{chart: a, valuesFiles: [null]}`:                "spec.valuesFiles[0]: is empty",
-		`{chart: a, valuesFrom: [{kind: Pod, name: a}]}`: "spec.valuesFrom[0].kind: must be one of ConfigMap, Secret",
-		`{chart: a, apiVersions: ["a/v1,b/v1"]}`:         "spec.apiVersions[0]: ",
-		`{chart: a, include: [{}]}`:                      "spec.include[0]: would match every object",
-		`{chart: a, releases: {}}`:                       "spec.releases: is empty",
-		`{chart: a, releases: [a]}`:                      "spec.releases: is a list, and must be a map",
-		`{chart: a, releaseName: b, releases: {c: {}}}`:  "spec.releaseName: cannot be a default",
+		`{}`:                                "spec.chart: is required",
+		`{chart: 1}`:                        "spec.chart: is a YAML number",
+		`{chart: a, kubeVersion: 1.30}`:     "spec.kubeVersion: is a YAML number, which may have lost zeros",
+		`{chart: a, kubeVersion: latest}`:   "spec.kubeVersion: ",
+		`{chart: a, version: latest}`:       `spec.version: "latest" is neither a version nor a range`,
+		`{chart: a, Namespace: b}`:          `spec.Namespace: unknown field; did you mean "namespace"?`,
+		`{chart: a, verify: {keyRing: b}}`:  `spec.verify.keyRing: unknown field; did you mean "keyring"?`,
+		`{chart: a, verify: {keyring: ""}}`: "spec.verify.keyring: is empty",
+		`{chart: a, releases: {b: {verify: {cosignKey: null}}}}`: "spec.releases.b.verify.cosignKey: is empty",
+		`{chart: a, namespace: Apps}`:                            `spec.namespace: "Apps" is no namespace name`,
+		`{chart: a, repo: example.com}`:                          "spec.repo: must start with",
+		`{chart: a, digest: abc}`:                                "spec.digest: must be sha256:",
+		`{chart: a, helmVersion: 2}`:                             "spec.helmVersion: must be one of 3, 4",
+		`{chart: a, hooks: false}`:                               "spec.hooks: must be one of Install, All, None",
+		`{chart: a, devel: maybe}`:                               "spec.devel: must be true or false",
+		`{chart: a, values: [a]}`:                                "spec.values: is a list, and must be a map or a string",
+		`{chart: a, valuesFiles: a.yaml}`:                        "spec.valuesFiles: is text, and must be a list",
+		`{chart: a, valuesFiles: [null]}`:                        "spec.valuesFiles[0]: is empty",
+		`{chart: a, valuesFrom: [{kind: Pod, name: a}]}`:         "spec.valuesFrom[0].kind: must be one of ConfigMap, Secret",
+		`{chart: a, apiVersions: ["a/v1,b/v1"]}`:                 "spec.apiVersions[0]: ",
+		`{chart: a, include: [{}]}`:                              "spec.include[0]: would match every object",
+		`{chart: a, releases: {}}`:                               "spec.releases: is empty",
+		`{chart: a, releases: [a]}`:                              "spec.releases: is a list, and must be a map",
+		`{chart: a, releaseName: b, releases: {c: {}}}`:          "spec.releaseName: cannot be a default",
 	} {
 		_, err := ParseInflator(configWith(t, spec))
 		assert.ErrorContains(t, err, want, spec)

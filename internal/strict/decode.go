@@ -47,6 +47,9 @@ func (d *decoder) decode(target reflect.Value, value any, at string, tag reflect
 		target.Set(reflect.New(target.Type().Elem()))
 		d.decode(target.Elem(), value, at, tag)
 	case reflect.Struct:
+		if tag != "" { // a field is replaced whole; only the target itself is filled in
+			target.SetZero()
+		}
 		d.decodeStruct(target, value, at)
 	case reflect.Map:
 		d.decodeMap(target, value, at)
