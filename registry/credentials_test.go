@@ -178,6 +178,33 @@ func TestLoginDoesNotFollowTheNextPageOfTags(t *testing.T) {
 	}
 }
 
+func TestWhereARegistryRedirects(t *testing.T) {
+	m, oci, storage := newMachine(t), newRegistry(t, "1.0.0"), newRepository(t, "1.0.0")
+	blobsAt := func(url string) {
+		oci.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			if demandLogin(w, r) {
+				return true
+			}
+			if strings.Contains(r.URL.Path, "/blobs/") {
+				http.Redirect(w, r, url, http.StatusTemporaryRedirect)
+				return true
+			}
+			return false
+		})
+	}
+	env := append(login("A", oci.repo()), noCache)
+
+	blobsAt("http://storage.invalid/web-1.0.0.tgz")
+	assert.Contains(t, m.refusal(oci.web("1.0.0"), append(env, "HTTP_PROXY="+storage.URL)...), "which is plain HTTP")
+	assert.Empty(t, storage.requests())
+
+	blobsAt(oci.URL + "/files/web-1.0.0.tgz")
+	m.fetch(oci.web("1.0.0"), append(env, "HELM_INFLATOR_MIRRORS="+oci.URL+"/files="+storage.URL)...)
+	requests := storage.requests()
+	require.Len(t, requests, 1)
+	assert.Empty(t, requests[0].Header.Get("Authorization"), "the mirror of a path on the registry's host is another server")
+}
+
 func TestCredentialHelpers(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the helper is a shell script")

@@ -23,6 +23,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/helminflator/helm-inflator/registry"
+	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
 )
 
 // newPGPKey returns an armored public key, and a function that writes provenance under it.
@@ -173,6 +174,20 @@ func TestCosign(t *testing.T) {
 	web.CosignKey = "cosign.pub"
 	m.lock(registry.Relock{Vendor: true}, web)
 	m.fetch(web, offline, noCache)
-	m.write(files{"cosign.pub": stranger.public()})
+
+	// Whoever can edit the lock and the vendor folder cannot reuse a signature for other bytes.
+	vendored := func(mark string) string {
+		sum := digestOf(pack("web", "1.0.2", mark))
+		return "helm-inflator.vendor/web-1.0.2-" + strings.TrimPrefix(sum, "sha256:")[:12] + ".tgz"
+	}
+	lock, swapped := m.read("helm-inflator.lock"), pack("web", "1.0.2", "second")
+	m.write(files{
+		"helm-inflator.lock":                       strings.Replace(lock, digestOf(pack("web", "1.0.2", "first")), digestOf(swapped), 1),
+		vendored("second"):                         swapped,
+		vendored("second") + lockfile.CosignSuffix: m.read(vendored("first") + lockfile.CosignSuffix),
+	})
+	assert.Contains(t, m.refusal(web, offline, noCache), "the signatures are for other bytes")
+
+	m.write(files{"helm-inflator.lock": lock, "cosign.pub": stranger.public()})
 	assert.Contains(t, m.refusal(web, offline, noCache), "not signed by this key")
 }
