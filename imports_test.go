@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"internal/update", "internal/migrate", "internal/argocd"},
 	{"internal/diff"},
-	{"internal/audit", "internal/plan"},
+	{"internal/audit", "internal/plan", "internal/fluxtree"},
 	{"internal/survey"},
 	{"function", "internal/build"},
 	{"internal/config"},

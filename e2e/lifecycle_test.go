@@ -123,7 +123,8 @@ func TestKptLiveAcceptsThePlatform(t *testing.T) {
 }
 
 func TestFluxKustomizationsPassTheRealCRD(t *testing.T) {
-	crd, cluster := sharedPath(t, "crds", "flux", "kustomization.yaml"), sharedCluster(t)
+	rendered := run(t, "helm", "template", sharedPath(t, "charts", "flux2", "chart.tgz"), "--show-only", "templates/kustomize-controller.crds.yaml")
+	crd, cluster := writeFiles(t, t.TempDir(), map[string]string{"crd.yaml": rendered}), sharedCluster(t)
 	in := command{Dir: platformFor(t, "flux"), Env: cluster.env()}
 	in.ok(t, "sh", "-c", docsExample(t, "docs/lifecycle.md", "-o clusters/prod"))
 	for line := range strings.Lines(docsExample(t, "docs/lifecycle.md", "clusters/prod/releases/shop/")) {
