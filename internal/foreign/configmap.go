@@ -40,6 +40,9 @@ func configMap(d Document) ([]*Release, error) {
 // simpleKeys reads the fields of a HelmChartInflator's spec from strings. A list has commas between its items.
 func simpleKeys(d Document) ([]*Release, error) {
 	spec := d.Map("data").Clone()
+	if spec["releases"] != nil {
+		return nil, diag.Place{Field: "data.releases"}.Errorf("is not a simple key: describe several releases in a %s", api.KindInflator)
+	}
 	for _, key := range []string{"valuesFiles", "apiVersions", "lookupFiles"} {
 		if list, isText := spec[key].(string); isText {
 			items := []any{}
@@ -61,15 +64,12 @@ func simpleKeys(d Document) ([]*Release, error) {
 	if err != nil {
 		return nil, diag.Join(faults...)
 	}
-	var releases []*Release
-	for _, release := range inflator.Releases {
-		r := &Release{Name: name, Spec: release}
-		if r.Spec.Values = nil; len(release.Values) > 0 {
-			r.Values = NodeOf(release.Values[0])
-		}
-		releases, faults = append(releases, r), append(faults, r.standAs(d, release, pipeline.Dialect{}))
+	release := inflator.Releases[0]
+	r := &Release{Name: name, Spec: release}
+	if r.Spec.Values = nil; len(release.Values) > 0 {
+		r.Values = NodeOf(release.Values[0])
 	}
-	return releases, diag.Join(faults...)
+	return []*Release{r}, r.standAs(d, release, pipeline.Dialect{})
 }
 
 // chartName guesses a release's name from how its chart is named.
