@@ -16,7 +16,7 @@ import (
 // Fleet builds a path once for each set of clusters that gets other values: without overrides, once.
 // It is how every command builds.
 func (b Builder) Fleet(ctx context.Context, path string) (*Fleet, error) {
-	v := &variants{planner: newPlanner(ctx, b), partition: placement.NewPartition(), random: randomFields{}}
+	v := &variants{planner: newPlanner(ctx, b), partition: placement.NewPartition(), random: randomFields{}, separated: map[[2]string]bool{}}
 	b.Adjust, b.inflated = v.around(v.choose), v.random.settle
 	fleet := &Fleet{}
 	for len(fleet.Variants) < len(v.partition.Cells) {
@@ -110,6 +110,10 @@ type variants struct {
 	// releases are in the order in which every build meets them.
 	releases []plannedRelease
 	random   randomFields
+	// separated has the clusters of the releases that have clashed. contested are those that would get both of
+	// such a pair: the inventory has none, and one that joins it gets nothing.
+	separated map[[2]string]bool
+	contested placement.Set
 
 	// cell is the one that is being built, met counts its releases so far, and taken has their choices.
 	cell, met int
@@ -137,7 +141,7 @@ func (v *variants) choose(config *pipeline.Config, release *api.Release) (placem
 	planned, cell := v.releases[v.met], v.partition.Cells[v.cell]
 	v.met, v.taken = v.met+1, append(v.taken, cell.Choices[planned.slot])
 	choice := planned.Choices[cell.Choices[planned.slot]]
-	choice.Clusters = planned.Clusters.And(cell.Clusters)
+	choice.Clusters = planned.Clusters.And(cell.Clusters).Minus(v.contested)
 	return choice, nil
 }
 
@@ -149,17 +153,17 @@ func (v *variants) builtItsCell() bool {
 
 // separate gives two releases that disagree on an object builds of their own, if no cluster gets both.
 func (v *variants) separate(clash *pipeline.Clash) bool {
-	cell := v.partition.Cells[v.cell].Clusters
-	first, second := clash.First.Clusters.And(cell), clash.Second.Clusters.And(cell)
-	if first.IsEmpty() || second.IsEmpty() { // the cell has shrunk since they were marked
-		return true
+	key := [2]string{clash.First.Clusters.Key(), clash.Second.Clusters.Key()}
+	if v.separated[key] {
+		return false
 	}
-	both := first.And(second)
+	v.separated[key] = true
+	both := clash.First.Clusters.And(clash.Second.Clusters)
 	if names, known := v.inventories.All.Names(both); !known || len(names) > 0 {
 		return false
 	}
-	v.partition.Remove(both)
-	return len(v.partition.Cells) > 0 && v.partition.Divide([]placement.Choice{{}, {Clusters: second}}, v.inventories.All) == nil
+	v.contested = placement.Union(v.contested, both)
+	return v.partition.Divide([]placement.Choice{{}, {Clusters: clash.Second.Clusters}}, v.inventories.All) == nil
 }
 
 // explain says which clusters a failure is about, unless it is the first build that fails.

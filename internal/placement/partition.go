@@ -57,23 +57,12 @@ func (p *Partition) Divide(choices []Choice, inventory *Inventory) error {
 	} else if inventory == nil {
 		return errTooManyCells
 	}
-	p.narrow(func(clusters Set) Set {
-		names, _ := inventory.Names(clusters)
-		return Named(names...)
-	})
-	return nil
-}
-
-// Remove leaves some clusters with no cell, and so with no object.
-func (p *Partition) Remove(clusters Set) {
-	p.narrow(func(cell Set) Set { return cell.Minus(clusters) })
-}
-
-func (p *Partition) narrow(keep func(Set) Set) {
 	for i, cell := range p.Cells {
-		p.Cells[i].Clusters = keep(cell.Clusters)
+		names, _ := inventory.Names(cell.Clusters)
+		p.Cells[i].Clusters = Named(names...)
 	}
 	p.Cells = slices.DeleteFunc(p.Cells, func(cell Cell) bool { return cell.Clusters.IsEmpty() })
+	return nil
 }
 
 // Index finds, among many sets, the few that a cluster can be in.
