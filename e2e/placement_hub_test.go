@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,6 +39,9 @@ func (h hub) stored(t *testing.T, objects []object.Object) map[object.ID]object.
 		}
 		delete(o.Map("spec"), "clusterIP") // as Karmada does
 		delete(o.Map("spec"), "clusterIPs")
+		for _, port := range o.Maps("spec", "ports") {
+			delete(port, "nodePort") // it is drawn by chance
+		}
 		delete(o, "status")
 		o.DeleteLabels(func(key string) bool { return strings.HasPrefix(key, "inflator.krm/") })
 		byID[o.ID()] = o
@@ -53,7 +56,9 @@ func TestFleetObjectsOnARealHub(t *testing.T) {
 	}
 	h := hub{startCluster(t, "kube-apiserver")}
 	h.kubectl(t, "", crds...)
-	h.kubectl(t, "", "wait", "--for=condition=Established", "crd", "--all")
+	require.Eventually(t, func() bool { // kubectl wait fails on a CRD that has no conditions yet
+		return command{Env: h.env()}.try(t, "kubectl", "wait", "--for=condition=Established", "crd", "--all").ExitCode == 0
+	}, time.Minute, 100*time.Millisecond)
 	var namespaces string
 	for _, name := range strings.Fields("apps argocd cluster1 cluster2 fleet member0 member1 member2") {
 		namespaces += "---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}\n"
@@ -138,7 +143,7 @@ func (h hub) checkOverrides(t *testing.T) {
 	}
 	dir := appFolder(t, "exclude: [{kind: Job}, {kind: Collector}, {kind: CustomResourceDefinition}], placement: {overrides: {"+strings.Join(overrides, ", ")+"}}", "to: karmada")
 	output := manifestsIn(t, run(t, binary, "build", dir))
-	templates := h.stored(t, slices.Clone(output))
+	templates := h.stored(t, output)
 	for i := range overrides {
 		cluster := fleettest.Cluster{Name: fmt.Sprint("c", i)}
 		got, err := fleettest.DeliverKarmada(output, cluster, func(o object.Object) object.Object {

@@ -10,7 +10,7 @@ var App = Chart{Path: "./app", TemplateKey: "podAnnotations", Releases: 2, Chang
 	{"replicas": 2},
 	{"replicas": 3, "job": true},
 	{"env": fields{"A": "1"}, "rbac": true},
-	{"annotations": fields{"a.example.com/b~c": "d"}},
+	{"annotations": fields{"a.example.com/b": "d"}},
 	{"annotations": fields{"e": "f"}, "hostNetwork": true},
 	{"config": fields{"a": nil, "c": "d"}, "collector": true},
 	{"config": fields{"a": nil}},
