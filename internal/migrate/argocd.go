@@ -13,6 +13,7 @@ import (
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
+	"github.com/helminflator/helm-inflator/internal/text"
 )
 
 // releasesFolder is away from the Applications, whose own folder Argo CD may apply with all that is below it.
@@ -40,17 +41,13 @@ func (m *migration) convertApplication(f *file, i int) error {
 	if !filepath.IsLocal(d.Name()) {
 		return diag.Place{Field: "metadata.name"}.Errorf("%q cannot name a folder: correct it", d.Name())
 	}
-	dir := filepath.Join(m.root.Dir(), releasesFolder, d.Name())
-	for exists(dir) || m.files[filepath.Join(dir, configFile)] != nil {
-		dir += "-2"
-	}
-	if _, err := m.root.Resolve(dir, dir); errors.Is(err, rootfs.ErrOutside) {
+	configs, err := m.placeRelease(d.Name(), inflator(c.Name, nil, c.spec(c.Name)))
+	if err != nil {
 		return err
 	}
-	configs := m.create(dir, configFile)
-	configs.text = inflator(c.Name, nil, c.spec(c.Name))
+	f.moved += configs.text
 	m.checks = append(m.checks, check{files: []string{configs.path}, releases: []*converted{c}})
-	folder := m.root.Show(dir)
+	folder := m.root.Show(filepath.Dir(configs.path))
 	if app.RepoURL == "" {
 		m.note(f, c.Spec.ReleaseName, "the Application is unchanged, since this is no checkout with an origin: give it this repository's repoURL, path: "+folder+" and plugin: {name: helm-inflator}")
 		return nil
@@ -78,6 +75,28 @@ func (m *migration) convertApplication(f *file, i int) error {
 	}
 	f.replaceKey(spec, key, scalar(key), source)
 	return nil
+}
+
+// placeRelease gives a config a folder that is free, or the one in which an earlier run left the same config.
+func (m *migration) placeRelease(name, content string) (*file, error) {
+	for dir := filepath.Join(m.root.Dir(), releasesFolder, name); ; dir += "-2" {
+		path := filepath.Join(dir, configFile)
+		if data, err := m.root.ReadFile(dir, configFile); err == nil {
+			if earlier, _ := text.Decode(data); string(earlier) == content {
+				m.files[path] = &file{path: path, original: data, found: content, text: content}
+				return m.files[path], nil
+			}
+		}
+		if exists(dir) || m.files[path] != nil {
+			continue
+		}
+		if _, err := m.root.Resolve(dir, dir); errors.Is(err, rootfs.ErrOutside) {
+			return nil, err
+		}
+		configs := m.create(dir, configFile)
+		configs.text = content
+		return configs, nil
+	}
 }
 
 // origin returns the URL of the checkout's origin without any login, or "".

@@ -30,6 +30,8 @@ type file struct {
 	broken  error
 	// starts are the lines, from 0, at which those documents now start.
 	starts []int
+	// moved is what other files now say in this one's stead.
+	moved string
 }
 
 // create returns a new file, under a name that is free.
@@ -42,24 +44,45 @@ func (m *migration) create(dir, name string) *file {
 	return m.files[path]
 }
 
-// content returns the text with the line ends and the byte order mark that the file had. UTF-16 becomes UTF-8.
+// content returns the text with the byte order mark that the file had, and each kept line with its own line end.
+// UTF-16 becomes UTF-8.
 func (f *file) content() []byte {
-	content := f.text
-	if bytes.Contains(f.original, []byte("\r\n")) {
-		content = strings.ReplaceAll(content, "\n", "\r\n")
+	original, hasMark := strings.CutPrefix(strings.ReplaceAll(string(f.original), "\x00", ""), "\uFEFF")
+	usual, ends := "\n", map[string][]string{}
+	if 2*strings.Count(original, "\r\n") > strings.Count(original, "\n") {
+		usual = "\r\n"
 	}
-	if bytes.HasPrefix(f.original, []byte("\uFEFF")) {
-		content = "\uFEFF" + content
+	for line := range strings.Lines(original) {
+		if bare := strings.TrimRight(line, "\r\n"); bare != line {
+			ends[bare] = append(ends[bare], line[len(bare):])
+		}
 	}
-	return []byte(content)
+	var out bytes.Buffer
+	if hasMark {
+		out.WriteString("\uFEFF")
+	}
+	for line := range strings.Lines(f.text) {
+		bare, end := strings.TrimSuffix(line, "\n"), usual
+		if typed := ends[bare]; len(typed) > 0 {
+			end, ends[bare] = typed[0], typed[1:]
+		}
+		out.WriteString(bare + end)
+	}
+	return out.Bytes()
 }
 
 func (f *file) lines() []string {
 	return slices.Collect(strings.Lines(strings.TrimSuffix(f.text, "\n") + "\n"))
 }
 
+// splice replaces lines. Their comments stay behind unless they have found another place.
 func (f *file) splice(from, to int, replacement string) {
 	lines := f.lines()
+	for _, comment := range f.commentsIn(lines[from:to]) {
+		if !strings.Contains(replacement, comment+"\n") && !strings.Contains(f.moved, comment+"\n") {
+			replacement += indented(comment+"\n", len(lines[from])-len(strings.TrimLeft(lines[from], " ")))
+		}
+	}
 	f.text = strings.Join(lines[:from], "") + replacement + strings.Join(lines[to:], "")
 	for i, start := range f.starts {
 		if start >= to {
@@ -67,6 +90,25 @@ func (f *file) splice(from, to int, replacement string) {
 		}
 	}
 }
+
+func (f *file) commentsIn(lines []string) (comments []string) {
+	atLineEnd := map[string]bool{} // only the parser can tell these from text
+	for _, document := range f.nodes {
+		walk(document, func(_, node *yaml.Node) { atLineEnd[strings.TrimSpace(node.LineComment)] = true })
+	}
+	for _, line := range lines {
+		line = strings.TrimSpace(line)
+		for i, char := range line {
+			if char == '#' && (i == 0 || atLineEnd[line[i:]]) {
+				comments = append(comments, line[i:])
+				break
+			}
+		}
+	}
+	return comments
+}
+
+var errAnchor = errors.New("has an anchor in what is converted, and an alias of it elsewhere: write out the alias")
 
 // extent returns the lines of the i-th document that was found, less the comments above it.
 func (f *file) extent(i int) (lines []string, from, to int) {
@@ -85,7 +127,7 @@ func (f *file) current(i int) (*yaml.Node, error) {
 	lines, from, to := f.extent(i)
 	documents, err := config.Documents([]byte(strings.Repeat("\n", from)+strings.Join(lines[from:to], "")), f.bounds)
 	if err != nil || documents == nil {
-		return nil, diag.Join(err, errors.New("cannot be edited, perhaps for an anchor in what is converted: write out its aliases"))
+		return nil, diag.Join(err, errAnchor)
 	}
 	return documents[0], nil
 }

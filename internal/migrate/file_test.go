@@ -34,7 +34,7 @@ func TestEditsLeaveTheRestAsTyped(t *testing.T) {
 		},
 		"globals apart from the charts": {
 			"helmGlobals:\n  chartHome: .\n\n# kept\nnamespace:  'a'\nhelmCharts:\n- name: x\n# between\n- name: z\n# kept too\n",
-			"\n# kept\nnamespace:  'a'\ngenerators:\n- new.yaml\n# kept too\n",
+			"\n# kept\nnamespace:  'a'\ngenerators:\n- new.yaml\n# between\n# kept too\n",
 		},
 		"text that looks like keys": {
 			"helmCharts:\n- name: x\n  valuesInline:\n    text: |\n      a: 1\n\n      # b\nnamespace: a",
@@ -45,6 +45,14 @@ func TestEditsLeaveTheRestAsTyped(t *testing.T) {
 			"---\ngenerators:\n- new.yaml\nnamespace: a\n",
 		},
 		"an empty key": {"generators:\nhelmCharts: [{name: x}]\n", "generators:\n- new.yaml\n"},
+		"comments that went nowhere": {
+			"helmGlobals: # one\n  chartHome: 'a #b' # two\n  # three\nhelmCharts: [{name: x}]\n",
+			"# one\n# two\n# three\ngenerators:\n- new.yaml\n",
+		},
+		"mixed line ends": {
+			"# top\r\n\nhelmCharts:\n- name: x\n\r\nnamespace: a\n",
+			"# top\r\n\ngenerators:\n- new.yaml\n\r\nnamespace: a\n",
+		},
 		"as Windows saves it": {
 			"\uFEFF# top\r\nhelmCharts:\r\n- name: x\r\nnamespace: a\r\n",
 			"\uFEFF# top\r\ngenerators:\r\n- new.yaml\r\nnamespace: a\r\n",
@@ -52,6 +60,7 @@ func TestEditsLeaveTheRestAsTyped(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fileWith(t, "kustomization.yaml", c.before)
+			f.moved = "# b\n"
 			require.NoError(t, listInstead(f, "new.yaml"))
 			assert.Equal(t, c.after, string(f.content()))
 		})

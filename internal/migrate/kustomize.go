@@ -60,7 +60,8 @@ func (m *migration) convertHelmCharts(f *file) error {
 		return err
 	}
 	configs := m.create(k.dir, configFile)
-	configs.text = commentsAround(f.nodes[0], entries) + strings.Join(documents, "---\n")
+	configs.text = strings.Join(documents, "---\n")
+	f.moved = configs.text
 	m.compareTops(chains)
 	return listInstead(f, filepath.Base(configs.path))
 }
@@ -85,27 +86,6 @@ func (m *migration) convertChart(k *kustomization, chains []chain, globals types
 		}
 	}
 	return m.adopt(release, k.file, entry)
-}
-
-// commentsAround returns the comments inside the keys that go, and outside their entries.
-func commentsAround(top *yaml.Node, entries []*yaml.Node) string {
-	var out strings.Builder
-	add := func(comments ...string) {
-		for _, comment := range comments {
-			if comment != "" {
-				out.WriteString(comment + "\n")
-			}
-		}
-	}
-	for _, key := range helmKeys {
-		if i := foreign.KeyIndex(top, key); i >= 0 {
-			add(top.Content[i].LineComment)
-			if value := top.Content[i+1]; len(value.Content) == 0 || !slices.Contains(entries, value.Content[0]) {
-				walk(value, func(_, node *yaml.Node) { add(node.HeadComment, node.LineComment) })
-			}
-		}
-	}
-	return out.String()
 }
 
 // listInstead puts generators where the charts were. The builtin ran before the other generators, so ours is first.

@@ -97,6 +97,9 @@ func Prepare(ctx context.Context, options Options, path string) (*Plan, error) {
 	if err := diag.Join(faults...); err != nil {
 		return nil, err
 	}
+	if err := m.checkEdits(); err != nil {
+		return nil, err
+	}
 	if err := m.runChecks(); err != nil {
 		return nil, err
 	}

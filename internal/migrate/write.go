@@ -7,9 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	udiff "github.com/aymanbagabas/go-udiff"
+
+	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/diag"
 )
 
 // FileChange is a file that the migration edits or makes.
@@ -33,6 +37,29 @@ func (m *migration) unsaved() map[string][]byte {
 	return contents
 }
 
+// checkEdits is the last guard against writing a file that no longer parses.
+func (m *migration) checkEdits() error {
+	var faults []error
+	for _, f := range m.edited() {
+		if _, err := config.Documents([]byte(f.text), f.bounds); err != nil {
+			faults = append(faults, diag.Place{File: m.show(f.path)}.Wrap(diag.Join(err, errAnchor)))
+		}
+	}
+	return diag.Join(faults...)
+}
+
+var holdsSecrets = regexp.MustCompile(`\bkind"?: *["']?Secret\b|secretGenerator`)
+
+// diff shows no lines around a change where they could be those of a Secret.
+func (f *file) diff(before, after string) string {
+	context := udiff.DefaultContextLines
+	if holdsSecrets.MatchString(f.found) {
+		context = 0
+	}
+	diff, _ := udiff.ToUnified(before, after, f.found, udiff.Lines(f.found, f.text), context) // the edits are its own
+	return diff
+}
+
 func (m *migration) listChanges() {
 	m.plan.edited = m.edited()
 	for _, f := range m.plan.edited {
@@ -41,7 +68,7 @@ func (m *migration) listChanges() {
 		if f.original == nil {
 			before = "/dev/null"
 		}
-		m.plan.Files = append(m.plan.Files, FileChange{Path: path, New: f.original == nil, Diff: udiff.Unified(before, "b/"+path, f.found, f.text)})
+		m.plan.Files = append(m.plan.Files, FileChange{Path: path, New: f.original == nil, Diff: f.diff(before, "b/"+path)})
 	}
 }
 
