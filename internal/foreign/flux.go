@@ -48,6 +48,7 @@ func Flux(d Document, namespace string, find func(object.ID) object.Object) (*He
 	}
 	f.refuse("is encrypted: decrypt the file first, and move its secrets to a Secret in valuesFrom", "sops")
 	f.refuse("has no equal: write it as labels or commonAnnotations in the kustomization, and remove it", "spec.commonMetadata")
+	f.refuse("installs on another cluster, and the objects would now land on this one: give it to the Flux Kustomization that will apply them, and remove it here", "spec.kubeConfig")
 	f.refuse("names files inside the chart: copy their values into spec.values, and remove it", "spec.chart.spec.valuesFiles", "spec.chart.spec.valuesFile")
 	r.readSource(f, namespace, find)
 	r.note(kubeVersionNote)

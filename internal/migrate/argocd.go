@@ -26,7 +26,7 @@ func (m *migration) convertApplication(f *file, i int) error {
 	if app == nil || err != nil {
 		return diag.Place{Release: d.Name()}.Wrap(err)
 	}
-	if err := m.checkUnpatched(m.chainsTo(f.path), d.Object); err != nil {
+	if err := m.checkUnpatched(f, d.Object); err != nil {
 		return err
 	}
 	key, spec := "source", foreign.Field(d.Node, "spec")

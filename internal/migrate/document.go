@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/foreign"
+	"github.com/helminflator/helm-inflator/internal/object"
 )
 
 // configFile is what a new file of configs is called.
@@ -48,6 +50,18 @@ func (m *migration) adopt(r *foreign.Release, from *file, written *yaml.Node) (*
 	m.note(from, at.Release, r.Notes...)
 	m.converted = append(m.converted, c)
 	return c, nil
+}
+
+// marksOf names the labels and annotations of a source, which its successor does not get, but for those of KRM itself.
+func marksOf(source object.Object) (fields []string) {
+	for _, kind := range []string{"labels", "annotations"} {
+		for _, key := range slices.Sorted(maps.Keys(source.Map("metadata", kind))) {
+			if !strings.Contains(key, "config.kubernetes.io/") {
+				fields = append(fields, object.Path{"metadata", kind, key}.String())
+			}
+		}
+	}
+	return fields
 }
 
 // spec returns the release's fields. named is the name that it gets without a releaseName.

@@ -84,8 +84,12 @@ func (m *migration) readHelmRelease(sources []*file, f *file, i int) (*helmRelea
 	if len(namespaces) > 1 {
 		return nil, diag.Place{Field: "metadata.namespace"}.Errorf("differs between the overlays (%s): save what kustomize build prints for each, and migrate that", diag.Some(namespaces))
 	}
-	if err := m.checkUnpatched(r.chains, d.Object); err != nil {
+	if err := m.checkUnpatched(f, d.Object); err != nil {
 		return nil, err
+	}
+	layers := m.withComponents(m.layersOver(f))
+	if i := slices.IndexFunc(layers, (*kustomization).renames); i >= 0 && d.Text("spec", "releaseName") == "" {
+		return nil, diag.Place{Field: "spec.releaseName"}.Errorf("is not set, and %s renames this HelmRelease: set it to the name that helm list shows", m.show(layers[i].file.path))
 	}
 	r.id.Namespace = cmp.Or(namespaces[0], "default")
 	var err error
@@ -94,17 +98,14 @@ func (m *migration) readHelmRelease(sources []*file, f *file, i int) (*helmRelea
 		return found
 	})
 	if err == nil && namespaces[0] == "" {
-		r.Notes = append(r.Notes, "it names no namespace, so default is taken: correct that if a Flux Kustomization sets targetNamespace")
+		r.Notes = append(r.Notes, "it names no namespace, so default is taken: correct that if a Flux Kustomization in another repository sets targetNamespace")
 	}
 	return r, err
 }
 
 // namespacesOf returns the namespaces that an object ends up in.
 func (m *migration) namespacesOf(f *file, o object.Object) []string {
-	if chains := m.chainsTo(f.path); chains != nil {
-		return distinct(chains, func(c chain) string { return cmp.Or(c.outerNamespace(), o.Namespace()) })
-	}
-	return []string{o.Namespace()}
+	return distinct(m.layersOver(f), func(c chain) string { return cmp.Or(c.outerNamespace(), o.Namespace()) })
 }
 
 // find returns the object with an identity, else one that only lacks the namespace. Copies must not differ.
@@ -161,12 +162,13 @@ func (m *migration) replaceHelmRelease(sources []*file, r *helmRelease, taken na
 			r.Spec.LookupFiles = append(r.Spec.LookupFiles, path)
 		}
 	}
+	r.Dropped = append(r.Dropped, marksOf(r.file.objects[r.index])...)
 	if r.made, err = m.adopt(&r.Release, r.file, belowItsHead(r.file.nodes[r.index])); err != nil {
 		return err
 	}
 	m.note(r.file, r.Spec.ReleaseName, "Flux uninstalls a release whose HelmRelease is pruned, and cannot run this config: before you push, "+guide)
 	name := taken.free(r.made)
-	r.file.replaceDocument(r.index, inflator(name, nil, r.made.spec(name)))
+	r.file.replaceDocument(r.index, inflator(name, nil, r.made.spec(lastingName(name, r.chains))))
 	return nil
 }
 

@@ -65,6 +65,8 @@ type migration struct {
 	kustomizations map[string]*kustomization // by folder
 	// uses holds, by the path of a file or folder, the kustomizations that list it.
 	uses map[string][]use
+	// appliers are the Flux Kustomizations.
+	appliers []*kustomization
 
 	converted []*converted
 	checks    []check
