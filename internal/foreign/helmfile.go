@@ -47,6 +47,8 @@ type helmfileDefaults struct {
 	namespace, kubeVersion                   string
 	apiVersions                              []string
 	createNamespace, devel, skipSchemaChecks bool
+	skipCRDs                                 bool
+	locked                                   helmfileLock
 }
 
 // ReadHelmfile translates a plain helmfile.
@@ -60,6 +62,7 @@ func ReadHelmfile(d Document) (*Helmfile, error) {
 		repositories: map[string]string{}, namespace: f.text("namespace"), kubeVersion: f.text("kubeVersion"), apiVersions: f.texts("apiVersions"),
 		createNamespace: typed(f, "helmDefaults.createNamespace", true), devel: f.flag("helmDefaults.devel"), skipSchemaChecks: f.flag("helmDefaults.skipSchemaValidation"),
 	}
+	defaults.skipCRDs, defaults.locked = f.flag("helmDefaults.skipCRDs"), readHelmfileLock(d, f)
 	for _, repository := range f.each("repositories") {
 		url := repository.text("url")
 		if repository.flag("oci") && !strings.Contains(url, "://") {
@@ -72,10 +75,14 @@ func ReadHelmfile(d Document) (*Helmfile, error) {
 	entries := f.each("releases")
 	h.Dropped = (&fields{rest: f.rest, children: f.children[:len(f.children)-len(entries)]}).left()
 	var faults []error
+	var contexts []string
 	for _, entry := range entries {
 		if !typed(entry, "installed", true) {
 			h.Notes = append(h.Notes, "release "+entry.text("name")+" has installed: false, and is left out")
 			continue
+		}
+		if contexts = append(contexts, cmp.Or(entry.rest.Text("kubeContext"), d.Text("helmDefaults", "kubeContext"))); contexts[len(contexts)-1] != contexts[0] {
+			entry.fail("kubeContext", "differs from the first release's, and one build is for one cluster: give each cluster a helmfile of its own")
 		}
 		release, err := defaults.release(d, entry)
 		h.Releases, h.Nodes, faults = append(h.Releases, release), append(h.Nodes, entry.node), append(faults, err)
@@ -100,8 +107,8 @@ func (defaults helmfileDefaults) release(d Document, f *fields) (*Release, error
 	if len(apis) == 0 {
 		apis = defaults.apiVersions
 	}
-	r := &Release{Name: name, KeptCRDs: true}
-	call := templateCall{includeCRDs: true, spec: api.Release{
+	r := &Release{Name: name, KeptCRDs: !defaults.skipCRDs}
+	call := templateCall{includeCRDs: !defaults.skipCRDs, spec: api.Release{
 		ReleaseName: name, Namespace: cmp.Or(defaults.namespace, f.text("namespace")),
 		Chart: f.text("chart"), Version: f.text("version"), Devel: typed(f, "devel", defaults.devel),
 		KubeVersion: cmp.Or(f.text("kubeVersion"), defaults.kubeVersion), APIVersions: apis,
@@ -111,7 +118,7 @@ func (defaults helmfileDefaults) release(d Document, f *fields) (*Release, error
 	repository, chart, _ := strings.Cut(spec.Chart, "/")
 	switch url, known := defaults.repositories[repository]; {
 	case known:
-		spec.Repo, spec.Chart, spec.Version = url, chart, cmp.Or(spec.Version, "*")
+		spec.Repo, spec.Chart, spec.Version = url, chart, defaults.locked.version(chart, cmp.Or(spec.Version, "*"))
 	case strings.HasPrefix(spec.Chart, "oci://") && !strings.ContainsAny(path.Base(spec.Chart), ":@"):
 		spec.Version = cmp.Or(spec.Version, "*")
 	case strings.Contains(spec.Chart, "://") || spec.Chart == "":

@@ -143,7 +143,7 @@ func (m *migration) show(path string) string {
 
 func (m *migration) convertFile(f *file) error {
 	switch name := filepath.Base(f.path); {
-	case foreign.IsHelmfile(name) || filepath.Base(filepath.Dir(f.path)) == "helmfile.d":
+	case isHelmfile(f.path):
 		return m.convertHelmfile(f)
 	case f.broken != nil:
 		return f.broken
