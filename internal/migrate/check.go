@@ -22,6 +22,8 @@ type check struct {
 	releases []*converted
 }
 
+const needsUs = "kustomize alone cannot build the converted kustomizations: before you push, give CI and Argo CD helm-inflator, as docs/hosts.md shows"
+
 func (m *migration) compareTops(chains []chain) {
 	for _, c := range chains {
 		path := c.top().file.path
@@ -29,6 +31,9 @@ func (m *migration) compareTops(chains []chain) {
 			m.note(c.top().file, "", "is a Component that no kustomization lists, so nothing was compared")
 		} else if !slices.ContainsFunc(m.checks, func(other check) bool { return other.releases == nil && other.files[0] == path }) {
 			m.checks = append(m.checks, check{files: []string{path}})
+			if remark := (Remark{Text: needsUs}); !slices.Contains(m.plan.Notes, remark) {
+				m.plan.Notes = append(m.plan.Notes, remark)
+			}
 		}
 	}
 }
