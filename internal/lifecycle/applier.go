@@ -95,6 +95,7 @@ func Annotate(releases []*Release, kinds *object.Kinds) {
 				c.createOnly(o)
 			}
 		}
+		r.warnOfMoments()
 		a.hooks(r)
 		a.order(r)
 		a.oversized(r)

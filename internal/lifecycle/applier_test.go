@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
@@ -134,7 +135,7 @@ func TestWhatAnApplierCannotDoIsSaid(t *testing.T) {
 	lingering := newObject("Job", "job", hook, "pre-install,post-upgrade", "helm.sh/hook-delete-policy", "hook-succeeded")
 	lingering.Set(60, "spec", "ttlSecondsAfterFinished")
 	cleanup := newObject("Job", "cleanup", hook, "pre-delete")
-	for applier, own := range map[string]string{"flux": "no order inside a release", "kpt": "but not to finish", "kapp": ""} {
+	for applier, own := range map[string]string{"flux": "no order inside a release", "kpt": "but not to finish", "kapp": "kapp does not delete"} {
 		got, warnings := release(t, applier, nil, lingering, cleanup)
 		assert.NotContains(t, got, "cleanup")
 		for _, want := range []string{own, "cannot run hooks on deletion", "stay on the cluster", "ttlSecondsAfterFinished", "run only before"} {
@@ -170,4 +171,27 @@ func TestWhatAHookUsesComesBeforeIt(t *testing.T) {
 	assert.ElementsMatch(t, []string{"/Namespace/apps", "apiextensions.k8s.io/CustomResourceDefinition/Lamp"}, kptTargets(got["lamp"]))
 	assert.Empty(t, slices.Concat(kptTargets(got["apps"]), kptTargets(got["Lamp"])))
 	require.Equal(t, []string{"example.com/namespaces/apps/Lamp/lamp"}, kptTargets(got["Other"]))
+}
+
+func TestAHookRunsWhereTheInstallOrTheUpgradeWouldRunIt(t *testing.T) {
+	for applier, read := range map[string]func(require.TestingT, *build.Result) comesAfter{"argocd": readArgoCD, "kpt": readKpt, "kapp": readKapp} {
+		for isUpgrade, word := range map[bool]string{false: "after", true: "before"} {
+			objects := []object.Object{newObject("Job", "migrate", hook, "post-install,pre-upgrade"), newObject("Secret", "database")}
+			result := newWorkshop(t).build(t, t, applier, fields{"app": fields{"isUpgrade": isUpgrade, "values": fields{"objects": objects}}}, "sortOptions: {order: fifo}")
+			first, second := result.Objects[0], result.Objects[1]
+			assert.Equal(t, isUpgrade, first.Kind() == "Job", applier)
+			assert.True(t, read(t, result)(second, first), applier)
+			assert.ErrorContains(t, errors.Join(result.Warnings...), "run only "+word+": Job apps/migrate")
+		}
+	}
+}
+
+func TestUpgradeHooksThatAnInstallWouldRunAreNamed(t *testing.T) {
+	const want = "run on the first install too: Job apps/job"
+	for _, applier := range []string{"argocd", "flux", "kpt", "kapp"} {
+		_, warnings := release(t, applier, fields{"hooks": "All"}, newObject("Job", "job", hook, "pre-upgrade"))
+		assert.Contains(t, warnings, want, applier)
+		_, warnings = release(t, applier, fields{"hooks": "All", "isUpgrade": true}, newObject("Job", "job", hook, "pre-upgrade"))
+		assert.NotContains(t, warnings, want, applier)
+	}
 }

@@ -91,7 +91,6 @@ func mustStay(o object.Object) bool {
 }
 
 func (*argoCD) hooks(r *Release) {
-	r.warnOfTwoMoments()
 	r.warnOf("hooks", "Argo CD cannot tell an install from an upgrade, and runs these install hooks on every sync",
 		func(o object.Object) bool { return runsOn(o, "install") && !runsOn(o, "upgrade") && !mustStay(o) })
 	r.warnOf("hooks", "Argo CD never runs rollback or test hooks", func(o object.Object) bool { return isHook(o) && hookTypes(o) == nil })
@@ -103,9 +102,11 @@ func (*argoCD) hooks(r *Release) {
 	}
 }
 
-func argoMoment(o object.Object) moment {
+func (r *Release) argoMoment(o object.Object) moment {
 	m := moment{stage: stageMain}
-	if types := hookTypes(o); slices.Contains(types, "PreSync") {
+	if types := listIn(o, argoHook); len(types) == 0 {
+		m.stage = r.helmMoment(o).stage
+	} else if slices.Contains(types, "PreSync") {
 		m.stage = stageBefore
 	} else if slices.Contains(types, "PostSync") && !slices.Contains(types, "Sync") {
 		m.stage = stageAfter
@@ -120,7 +121,7 @@ func argoMoment(o object.Object) moment {
 }
 
 func (a *argoCD) order(r *Release) {
-	steps := r.steps(slices.DeleteFunc(slices.Clone(r.Objects), func(o object.Object) bool { return !isSynced(o) }), argoMoment)
+	steps := r.steps(slices.DeleteFunc(slices.Clone(r.Objects), func(o object.Object) bool { return !isSynced(o) }), r.argoMoment)
 	waves := localWaves(steps)
 	offset := 0
 	for _, need := range r.before() {

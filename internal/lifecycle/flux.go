@@ -22,8 +22,7 @@ func (flux) oversized(*Release) {}
 
 func (f flux) hooks(r *Release) {
 	r.warnOfPlainHooks()
-	r.warnOf("hooks", "flux has no order inside a release, so these run together with its other objects",
-		func(o object.Object) bool { return isTask(o) && (runsFirst(o) || runsAfter(o)) })
+	r.warnOf("hooks", "flux has no order inside a release, so these run together with its other objects", runsAsTask)
 	for _, o := range r.Objects {
 		switch {
 		case isHook(o) && !runsOn(o, "upgrade"):

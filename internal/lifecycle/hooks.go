@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/marks"
 	"github.com/helminflator/helm-inflator/internal/object"
 )
@@ -26,9 +27,25 @@ func hasEvent(o object.Object, events ...string) bool {
 	return slices.ContainsFunc(o.HookEvents(), func(event string) bool { return slices.Contains(events, event) })
 }
 
-func runsFirst(o object.Object) bool { return hasEvent(o, "pre-install", "pre-upgrade") }
+// runsOnApply reports whether an install or an upgrade runs a hook.
+func runsOnApply(o object.Object) bool { return runsOn(o, "install") || runsOn(o, "upgrade") }
 
-func runsAfter(o object.Object) bool { return hasEvent(o, "post-install", "post-upgrade") }
+// hookStage returns the one stage that an applier has for a hook. Where an install and an upgrade disagree, isUpgrade
+// decides: a post-install,pre-upgrade migration that ran first would wait for ever for the release's database.
+func hookStage(spec *api.Release, o object.Object) stage {
+	actions := []string{"install", "upgrade"}
+	if spec.IsUpgrade {
+		slices.Reverse(actions)
+	}
+	for _, action := range actions {
+		if hasEvent(o, "pre-"+action) {
+			return stageBefore
+		} else if hasEvent(o, "post-"+action) {
+			return stageAfter
+		}
+	}
+	return stageLast
+}
 
 // isTask reports whether an object is one that Helm waits for when it is a hook.
 func isTask(o object.Object) bool { return o.Is("batch", "Job") || o.Is("", "Pod") }
@@ -39,17 +56,26 @@ func isDeletedOnSuccess(o object.Object) bool {
 	return strings.Contains(strings.ToLower(o.Annotation(object.HookDeletePolicyAnnotation)), "hook-succeeded")
 }
 
-func (r *Release) warnOfTwoMoments() {
-	r.warnOf("hooks", "an applier runs a hook once, so those that Helm runs both before and after the release run only before",
-		func(o object.Object) bool { return isTask(o) && runsFirst(o) && runsAfter(o) })
+func runsAsTask(o object.Object) bool { return isTask(o) && runsOnApply(o) }
+
+// warnOfMoments says what no applier can do: tell an install from an upgrade, or run a hook twice.
+func (r *Release) warnOfMoments() {
+	warnOfBoth := func(chosen stage, word string) {
+		r.warnOf("hooks", "an applier has one moment for a hook, so these, which Helm runs both before and after a release, run only "+word, func(o object.Object) bool {
+			return isTask(o) && hasEvent(o, "pre-install", "pre-upgrade") && hasEvent(o, "post-install", "post-upgrade") && hookStage(r.Spec, o) == chosen
+		})
+	}
+	warnOfBoth(stageBefore, "before")
+	warnOfBoth(stageAfter, "after")
+	r.warnOf("hooks", "with hooks: All, these upgrade hooks run on the first install too",
+		func(o object.Object) bool { return !r.Spec.IsUpgrade && runsOn(o, "upgrade") && !runsOn(o, "install") })
 }
 
 // warnOfPlainHooks is for an applier that takes a hook for an ordinary object.
 func (r *Release) warnOfPlainHooks() {
 	name := string(r.Spec.Applier)
-	r.warnOfTwoMoments()
 	r.warnOf("hooks", name+" has no delete, rollback or test hooks, and with hooks: All it runs these on apply",
-		func(o object.Object) bool { return isHook(o) && !runsFirst(o) && !runsAfter(o) })
+		func(o object.Object) bool { return isHook(o) && !runsOnApply(o) })
 	r.warnOf("hooks", name+" does not delete hooks that have succeeded, so these stay on the cluster",
 		func(o object.Object) bool { return isHook(o) && isDeletedOnSuccess(o) })
 	r.warnOf("hooks", name+" creates a Job again after ttlSecondsAfterFinished has removed it, so these will run again unless that field is taken out",

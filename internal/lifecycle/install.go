@@ -29,10 +29,10 @@ func Install(release *api.Release, all Parts) (Parts, []string) {
 }
 
 // InOrder returns the objects in the order in which Helm creates them.
-func (p Parts) InOrder() []object.Object {
+func (p Parts) InOrder(release *api.Release) []object.Object {
 	var before, after []object.Object
 	for _, hook := range p.Hooks {
-		if runsFirst(hook) {
+		if hookStage(release, hook) == stageBefore {
 			before = append(before, hook)
 		} else {
 			after = append(after, hook)
@@ -53,7 +53,7 @@ func Emits(release *api.Release, o object.Object) bool {
 		runsOn(o, "delete") && release.Applier == api.ApplierArgoCD
 }
 
-// chooseHooks returns the hooks to emit, in the order in which Helm runs them.
+// chooseHooks returns the hooks to emit, in the order in which Helm runs those of one event.
 func chooseHooks(release *api.Release, hooks []object.Object, warnings *[]string) []object.Object {
 	var chosen []object.Object
 	var upgradeOnly, onDelete []string
@@ -75,12 +75,6 @@ func chooseHooks(release *api.Release, hooks []object.Object, warnings *[]string
 		*warnings = append(*warnings, fmt.Sprintf("hooks that run only on an upgrade are left out (isUpgrade: true emits them): %s", diag.Some(upgradeOnly)))
 	}
 	slices.SortStableFunc(chosen, func(a, b object.Object) int {
-		if first := runsFirst(a); first != runsFirst(b) {
-			if first {
-				return -1
-			}
-			return 1
-		}
 		return cmp.Or(cmp.Compare(a.HookWeight(), b.HookWeight()), cmp.Compare(a.Name(), b.Name()))
 	})
 	return chosen

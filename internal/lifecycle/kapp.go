@@ -44,7 +44,7 @@ func (kapp) order(r *Release) {
 	for _, need := range r.reach(func(*Release) bool { return true }) {
 		rules = append(rules, "upsert after upserting "+groupOf(need, "all"), "delete before deleting "+groupOf(need, "all"))
 	}
-	steps := r.steps(r.Objects, helmMoment)
+	steps := r.steps(r.Objects, r.helmMoment)
 	for i, step := range steps {
 		group := groupOf(r, "step-"+strconv.Itoa(i))
 		for _, o := range step.objects {

@@ -38,8 +38,7 @@ func (*kpt) oversized(r *Release) {
 
 func (*kpt) hooks(r *Release) {
 	r.warnOfPlainHooks()
-	r.warnOf("hooks", "kpt waits for a hook to start but not to finish, so what follows may overlap with",
-		func(o object.Object) bool { return isTask(o) && (runsFirst(o) || runsAfter(o)) })
+	r.warnOf("hooks", "kpt waits for a hook to start but not to finish, so what follows may overlap with", runsAsTask)
 	r.warnOf("hooks", "kpt cannot run a hook only once, so these install hooks run again when they change",
 		func(o object.Object) bool { return isTask(o) && runsOn(o, "install") && !runsOn(o, "upgrade") })
 	renamed := map[object.ID]object.ID{}
@@ -65,7 +64,7 @@ func (k *kpt) order(r *Release) {
 		k.last[need] = k.narrow(need, k.last[need])
 		previous = append(previous, k.last[need]...)
 	}
-	for _, step := range r.steps(slices.DeleteFunc(slices.Clone(r.Objects), object.Object.IsLocalConfig), helmMoment) {
+	for _, step := range r.steps(slices.DeleteFunc(slices.Clone(r.Objects), object.Object.IsLocalConfig), r.helmMoment) {
 		targets := k.narrow(r, previous)
 		previous = nil
 		for _, o := range step.objects {

@@ -35,16 +35,11 @@ type step struct {
 }
 
 // helmMoment is when Helm applies an object that is no groundwork.
-func helmMoment(o object.Object) moment {
-	switch {
-	case !isHook(o):
+func (r *Release) helmMoment(o object.Object) moment {
+	if !isHook(o) {
 		return moment{stage: stageMain}
-	case runsFirst(o):
-		return moment{stageBefore, o.HookWeight()}
-	case runsAfter(o):
-		return moment{stageAfter, o.HookWeight()}
 	}
-	return moment{stageLast, o.HookWeight()}
+	return moment{hookStage(r.Spec, o), o.HookWeight()}
 }
 
 type timed struct {

@@ -36,7 +36,7 @@ func clean(releases []*Release, input Input) (*object.Kinds, error) {
 		parts, warnings := lifecycle.Install(&release.Spec, lifecycle.Parts{
 			CRDs: prepare(release.Rendered.CRDs), Objects: prepare(release.Rendered.Objects), Hooks: prepare(release.Rendered.Hooks),
 		})
-		release.Objects = parts.InOrder()
+		release.Objects = parts.InOrder(&release.Spec)
 		release.groundwork = map[object.ID]bool{}
 		for _, o := range parts.CRDs {
 			release.groundwork[o.ID()] = true
