@@ -13,6 +13,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/build"
+	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 	"github.com/helminflator/helm-inflator/internal/tree"
@@ -81,6 +82,9 @@ func (l Layout) Folders(result *build.Result) ([]tree.Folder, error) {
 		}
 	}
 	others := &unit{name: shorten(strings.Trim(notInName.ReplaceAllString(strings.ToLower(l.Path), "-")+"-other-objects", "-")), folder: tree.Folder{Path: "other"}}
+	if err := checkNamespaces(result.Objects); err != nil {
+		return nil, err
+	}
 	for _, o := range result.Objects {
 		into := others
 		if source, found := result.Sources[o.ID()]; found && isForFlux(source.Release) {
@@ -97,6 +101,22 @@ func (l Layout) Folders(result *build.Result) ([]tree.Folder, error) {
 		folders = append(folders, u.folder)
 	}
 	return folders, nil
+}
+
+// checkNamespaces refuses what Flux would: unlike kubectl, it has no default namespace.
+func checkNamespaces(objects []object.Object) error {
+	var kinds object.Kinds
+	kinds.Learn(objects)
+	var homeless []string
+	for _, o := range objects {
+		if kind, _ := kinds.Find(o.Group(), o.Kind()); kind.Namespaced && o.Namespace() == "" {
+			homeless = append(homeless, o.ID().String())
+		}
+	}
+	if homeless != nil {
+		return fmt.Errorf("no namespace on %s, and Flux has no default: set namespace on the release, or on the object if it is your own", diag.Some(homeless))
+	}
+	return nil
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
