@@ -20,6 +20,8 @@ type Release struct {
 	Needs      []*Release
 	// Revision changes with the chart and the values: whenever Helm would have been run to upgrade.
 	Revision string
+	// Remembered is set where the objects will come back to Reset on the next run.
+	Remembered bool
 
 	Warnings []error
 	Err      error
@@ -97,6 +99,11 @@ func Annotate(releases []*Release, kinds *object.Kinds) {
 		}
 		r.warnOfMoments()
 		a.hooks(r)
+		if r.Remembered {
+			for _, o := range r.Objects {
+				r.noteWritten(o)
+			}
+		}
 		a.order(r)
 		a.oversized(r)
 	}

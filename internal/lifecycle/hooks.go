@@ -100,12 +100,7 @@ func renameTask(task object.Object, revision string) {
 	}
 	spec, _ := json.Marshal(task["spec"]) // what was read from YAML as JSON can be written as JSON
 	suffix := object.ShortHash(revisionDigits, revision, task.Name(), string(spec))
-	task.Set(stemOf(task)+"-"+suffix, "metadata", "name")
+	stem := strings.TrimRight(task.Name()[:min(len(task.Name()), longestStem)], ".-")
+	task.Set(stem+"-"+suffix, "metadata", "name")
 	task.SetAnnotation(marks.Revision, suffix)
-}
-
-// stemOf returns the part of a task's name that renameTask keeps.
-func stemOf(task object.Object) string {
-	name := strings.TrimSuffix(task.Name(), "-"+task.Annotation(marks.Revision))
-	return strings.TrimRight(name[:min(len(name), longestStem)], ".-")
 }

@@ -1,39 +1,40 @@
 package lifecycle
 
 import (
+	"encoding/json"
 	"strings"
 
+	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/marks"
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
-// Reset takes the order off objects that Annotate has seen in an earlier run, so that it can order them among releases
-// that have changed since. What the chart itself wrote in those annotations is found in the objects just rendered.
-func Reset(earlier, rendered []object.Object) {
-	twins := make(map[object.ID]object.Object, len(rendered))
-	for _, o := range rendered {
-		twins[lastingID(o)] = o
+func isOrder(key string) bool {
+	return key == argoWave || key == argoHook || key == DependsOn || strings.HasPrefix(key, kappGroup) || strings.HasPrefix(key, kappRule)
+}
+
+// noteWritten keeps for Reset what the order is about to replace. The next rendering could not tell: by then the
+// object may have been renamed or moved, or the chart may give it another random name.
+func (r *Release) noteWritten(o object.Object) {
+	written := map[string]string{}
+	for key := range o.Map("metadata", "annotations") {
+		if isOrder(key) || key == object.HookAnnotation && r.Spec.Applier == api.ApplierArgoCD && mustStay(o) {
+			written[key] = o.Annotation(key)
+		}
 	}
-	for _, o := range earlier {
-		twin, found := twins[lastingID(o)]
-		wasTranslated := found || isHook(o)
-		isOrder := func(key string) bool {
-			return key == argoWave || key == DependsOn || strings.HasPrefix(key, kappGroup) || strings.HasPrefix(key, kappRule) ||
-				key == argoHook && wasTranslated || key == object.HookAnnotation && found
-		}
-		o.DeleteAnnotations(isOrder)
-		for key := range twin.Map("metadata", "annotations") {
-			if isOrder(key) {
-				o.SetAnnotation(key, twin.Annotation(key))
-			}
-		}
+	if len(written) > 0 {
+		text, _ := json.Marshal(written) // strings can always be written
+		o.SetAnnotation(marks.Written, string(text))
 	}
 }
 
-// lastingID is the same before and after renameTask.
-func lastingID(o object.Object) object.ID {
-	id := o.ID()
-	if isHookTask(o) {
-		id.Name = stemOf(o)
+// Reset takes the order off an object that Annotate has seen in an earlier run, so that it can order it among releases
+// that have changed since.
+func Reset(o object.Object) {
+	var written map[string]string
+	_ = json.Unmarshal([]byte(o.Annotation(marks.Written)), &written) // most objects have no such mark
+	o.DeleteAnnotations(func(key string) bool { return isOrder(key) || key == marks.Written })
+	for key, value := range written {
+		o.SetAnnotation(key, value)
 	}
-	return id
 }

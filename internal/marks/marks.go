@@ -21,6 +21,10 @@ const (
 	Owner = Prefix + "owner"
 	// Inputs is a hash of the inputs of the object's release, by which kpt's next run knows that it can stay.
 	Inputs = Prefix + "inputs"
+	// Written is, under kpt, JSON of what the chart itself wrote in the annotations that an applier's order replaces.
+	Written = Prefix + "written"
+	// Lookup is, under kpt, the namespace/name by which the chart looks an object up, which a later function may change.
+	Lookup = Prefix + "lookup"
 	// Revision is on a hook that an applier must run again after an upgrade, and changes with each.
 	Revision = Prefix + "revision"
 	// Generated names the fleet system on each object that a Propagation has made.

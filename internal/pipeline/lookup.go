@@ -64,8 +64,8 @@ func (c cluster) Find(query inflate.Query) []object.Object {
 
 // written returns copies of the objects that a query finds, in their namespaces.
 func (c cluster) written(query inflate.Query) []object.Object {
-	wanted := object.Object{"apiVersion": query.APIVersion}
-	key := object.ID{Group: wanted.Group(), Kind: query.Kind, Name: query.Name}
+	key := idOf(query)
+	key.Namespace = ""
 	namespaced, known := c.scope(key.Group, key.Kind)
 	found := map[string]object.Object{}
 	for _, shelf := range c.shelves {
@@ -89,6 +89,33 @@ func (c cluster) written(query inflate.Query) []object.Object {
 		sorted = append(sorted, found[name])
 	}
 	return sorted
+}
+
+func idOf(query inflate.Query) object.ID {
+	return object.ID{Group: object.Object{"apiVersion": query.APIVersion}.Group(), Kind: query.Kind, Namespace: query.Namespace, Name: query.Name}
+}
+
+// warnOfEarlyLookups names what Helm would have found, because a release that this one needs is installed by then.
+func (r *Release) warnOfEarlyLookups(remembered bool) {
+	if r.Spec.External || r.Config.Dialect.Clusterless || len(r.Rendered.Lookups) == 0 {
+		return
+	}
+	makers := map[object.ID]*Release{}
+	for _, need := range r.allNeeds() {
+		for _, o := range need.Objects {
+			makers[o.ID().OrDefault()] = need
+		}
+	}
+	fix := "supply it in lookupFiles"
+	if remembered {
+		fix = "render once more"
+	}
+	for _, lookup := range r.Rendered.Lookups {
+		id := idOf(lookup.Query)
+		if maker := makers[id.OrDefault()]; maker != nil && !maker.Reused && r.given.Find(lookup.Query) == nil {
+			r.warn(fmt.Sprintf("lookup asks for %s, and does not see what release %s makes of it in the same run: %s", id, maker.Spec.ID(), fix))
+		}
+	}
 }
 
 func (c cluster) scope(group, kind string) (namespaced, known bool) {

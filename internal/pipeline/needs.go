@@ -111,19 +111,24 @@ func (w *walk) visit(r *Release) error {
 
 // EmittedNeeds returns Needs with each external release replaced by what that needs in turn.
 func (r *Release) EmittedNeeds() []*Release {
-	var emitted []*Release
+	isExternal := func(need *Release) bool { return need.Spec.External }
+	return slices.DeleteFunc(r.reach(isExternal), isExternal)
+}
+
+func (r *Release) allNeeds() []*Release { return r.reach(func(*Release) bool { return true }) }
+
+// reach returns Needs, and the needs of those chosen in turn.
+func (r *Release) reach(through func(*Release) bool) []*Release {
+	var found []*Release
 	seen := map[*Release]bool{}
 	for queue := slices.Clone(r.Needs); len(queue) > 0; queue = queue[1:] {
-		switch need := queue[0]; {
-		case seen[need]:
-		case need.Spec.External:
-			queue = append(queue, need.Needs...)
-		default:
-			emitted = append(emitted, need)
+		if need := queue[0]; !seen[need] {
+			if seen[need], found = true, append(found, need); through(need) {
+				queue = append(queue, need.Needs...)
+			}
 		}
-		seen[queue[0]] = true
 	}
-	return emitted
+	return found
 }
 
 func checkAppliers(releases []*Release) error {

@@ -16,20 +16,21 @@ func keepLifecycle(releases []*Release, input Input, kinds *object.Kinds) error 
 	if input.Remember {
 		remember(releases, input.Previous)
 	}
-	faults := []error{annotate(releases, kinds)}
+	faults := []error{annotate(releases, kinds, input.Remember)}
 	for _, r := range releases {
+		r.warnOfEarlyLookups(input.Remember)
 		faults = append(faults, r.judgeRandom(input))
 	}
 	return diag.Join(faults...)
 }
 
 // annotate writes the appliers' annotations, and our own marks where a config has asked for order or a policy.
-func annotate(releases []*Release, kinds *object.Kinds) error {
+func annotate(releases []*Release, kinds *object.Kinds, remembered bool) error {
 	staged := make([]*lifecycle.Release, len(releases))
 	stagedOf := make(map[*Release]*lifecycle.Release, len(releases))
 	ordered := false
 	for i, r := range releases {
-		staged[i] = &lifecycle.Release{Spec: &r.Spec, Objects: r.Objects, Groundwork: r.groundwork}
+		staged[i] = &lifecycle.Release{Spec: &r.Spec, Objects: r.Objects, Groundwork: r.groundwork, Remembered: remembered}
 		if r.Spec.Applier != "" {
 			staged[i].Revision = hashOf(8, r.Chart.Digest, r.Rendered.Values)
 		}

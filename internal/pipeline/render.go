@@ -26,7 +26,7 @@ type batch struct {
 func (p *Pipeline) renderAll(ctx context.Context, releases []*Release, input Input) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	b := &batch{Input: input, items: shelve(input.Items), previous: shelve(input.Previous), ended: map[*Release]chan struct{}{}}
+	b := &batch{Input: input, items: shelve(input.Items), previous: shelve(withRenderedNames(input.Previous)), ended: map[*Release]chan struct{}{}}
 	for _, release := range releases {
 		b.ended[release] = make(chan struct{})
 	}
