@@ -17,6 +17,8 @@ type Variation struct {
 	Template string
 	// Fields hold the empty path where the object is not always there.
 	Fields []object.Path
+	// Others are the object as further renderings made it.
+	Others []object.Object
 }
 
 // probes are further runs of the templates, beside the real one. They start when that first calls on chance or the clock.
@@ -118,7 +120,7 @@ func (v *variations) addFile(template string, made, remade []object.Object) {
 				return false
 			}
 			twin := waiting[key][0]
-			v.add(template, o, randomFields(o, remade[twin]))
+			v.add(template, o, randomFields(o, remade[twin]), remade[twin])
 			remade[twin], waiting[key] = nil, waiting[key][1:]
 			return true
 		})
@@ -129,7 +131,7 @@ func (v *variations) addFile(template string, made, remade []object.Object) {
 	}
 }
 
-func (v *variations) add(template string, o object.Object, fields []object.Path) {
+func (v *variations) add(template string, o object.Object, fields []object.Path, others ...object.Object) {
 	if len(fields) == 0 {
 		return
 	}
@@ -139,7 +141,7 @@ func (v *variations) add(template string, o object.Object, fields []object.Path)
 		v.list = append(v.list, Variation{Object: o, Template: template})
 	}
 	entry := &v.list[v.position[key]]
-	entry.Fields = append(entry.Fields, fields...)
+	entry.Fields, entry.Others = append(entry.Fields, fields...), append(entry.Others, others...)
 	slices.SortFunc(entry.Fields, slices.Compare)
 	entry.Fields = slices.CompactFunc(entry.Fields, slices.Equal)
 }

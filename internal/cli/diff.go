@@ -112,9 +112,12 @@ func (a *app) printDiff(changes *diff.Report, flags diffFlags) error {
 func (a *app) buildAtRef(ctx context.Context, builder build.Builder, path, ref string) (before, after *build.Fleet, err error) {
 	target, err := rootfs.Real(path)
 	isGone := errors.Is(err, fs.ErrNotExist)
-	if isGone && !filepath.IsAbs(path) {
-		target = filepath.Join(a.dir, path)
-	} else if err != nil {
+	if isGone {
+		var rest string
+		target, rest, err = splitExisting(path)
+		target = filepath.Join(target, rest)
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	top, inCheckout := rootfs.Checkout(target)

@@ -73,6 +73,19 @@ func TestSecretsAreMasked(t *testing.T) {
 	}
 }
 
+func TestSecretsInsideOtherObjectsAreMasked(t *testing.T) {
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: hunter2}}"
+	for _, spec := range []string{"{manifests: [%s]}", "{manifest: %s}", `{text: "---\n%s\n"}`} {
+		full := widget(fmt.Sprintf(spec, secret))
+		for _, other := range []string{widget("{}"), widget(fmt.Sprintf(spec, "{kind: Other}")), strings.ReplaceAll(full, "hunter2", "hunter3")} {
+			for _, report := range []*Report{between(t, full, other), between(t, other, full)} {
+				assert.True(t, report.Differs())
+				assert.NotContains(t, fmt.Sprint(report), "hunter")
+			}
+		}
+	}
+}
+
 func TestGeneratedNamesArePaired(t *testing.T) {
 	const generated = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web-%s}, data: {a: %s}}"
 	report := between(t, fmt.Sprintf(generated, "2456789bcd", "x"), fmt.Sprintf(generated, "fghkmt2456", "z"))

@@ -8,6 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/secret"
 )
 
 // Field is one difference inside an object.
@@ -26,6 +27,8 @@ type place struct {
 	shown string
 	// keys are those of the maps on the way, without the items of lists.
 	keys []string
+	// inSecret are the keys since the top of the Secret that it lies in, which may be inside another object. It is nil outside one.
+	inSecret []string
 }
 
 func (p place) key(name string) place {
@@ -33,10 +36,15 @@ func (p place) key(name string) place {
 	if p.shown != "" && step[0] != '[' {
 		step = "." + step
 	}
-	return place{p.shown + step, append(slices.Clip(p.keys), name)}
+	if p.inSecret != nil {
+		p.inSecret = append(slices.Clip(p.inSecret), name)
+	}
+	return place{p.shown + step, append(slices.Clip(p.keys), name), p.inSecret}
 }
 
-func (p place) item(label string) place { return place{p.shown + "[" + label + "]", p.keys} }
+func (p place) item(label string) place {
+	return place{p.shown + "[" + label + "]", p.keys, p.inSecret}
+}
 
 // comparison is that of one pair of objects.
 type comparison struct {
@@ -56,7 +64,8 @@ func (c *comparison) values(at place, before, after any) {
 	if object.EqualValues(before, after) {
 		return
 	}
-	if c.isRandom(at, before, after) {
+	before, after = withoutChance(c.old.drawsOf(at, before), c.new.drawsOf(at, after))
+	if object.EqualValues(before, after) {
 		c.folded.Random++
 		return
 	}
@@ -66,17 +75,20 @@ func (c *comparison) values(at place, before, after any) {
 	newList, isList := after.([]any)
 	oldText, wasText := before.(string)
 	newText, isText := after.(string)
+	if !at.isSecret() && (object.Object(oldMap).Is("", "Secret") || object.Object(newMap).Is("", "Secret")) {
+		at.inSecret = []string{}
+	}
 	switch {
-	case wasMap && isMap, c.isSecret(at) && len(at.keys) == 1 && len(oldMap)+len(newMap) > 0:
+	case wasMap && isMap, at.isSecret() && len(at.inSecret) == 1 && len(oldMap)+len(newMap) > 0:
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(oldMap)), maps.Keys(newMap))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
 			c.values(at.key(key), oldMap[key], newMap[key])
 		}
-	case c.isSecret(at):
-		c.fields = append(c.fields, Field{Path: at.shown, Old: mask(before), New: mask(after)})
-	case wasList && isList:
+	case wasList && isList && !at.isSecret():
 		c.lists(at, oldList, newList)
+	case at.isSecret() || secret.In(before) || secret.In(after):
+		c.fields = append(c.fields, Field{Path: at.shown, Old: mask(before), New: mask(after)})
 	case wasText && isText && c.isVersionLabel(at, oldText, newText):
 		c.folded.VersionLabels++
 	case wasText && isText && strings.Contains(strings.TrimSpace(oldText)+strings.TrimSpace(newText), "\n"):
@@ -92,12 +104,10 @@ func unified(before, after string) []string {
 }
 
 // isSecret also covers the annotations, in which kubectl keeps a copy of the data.
-func (c *comparison) isSecret(at place) bool {
-	if !c.latest().Is("", "Secret") || len(at.keys) == 0 {
-		return false
-	}
-	return at.keys[0] == "data" || at.keys[0] == "stringData" || slices.Equal(at.keys, []string{"metadata", "annotations"}) ||
-		at.keys[len(at.keys)-1] == "kubectl.kubernetes.io/last-applied-configuration"
+func (p place) isSecret() bool {
+	keys := p.inSecret
+	return len(keys) > 0 && (keys[0] == "data" || keys[0] == "stringData" || slices.Equal(keys, []string{"metadata", "annotations"}) ||
+		keys[len(keys)-1] == "kubectl.kubernetes.io/last-applied-configuration")
 }
 
 func mask(value any) any {

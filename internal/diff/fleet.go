@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/audit"
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/object"
@@ -145,6 +148,7 @@ func (s side) view(result *build.Result, clusters placement.Set) (view, error) {
 	marks := new(placement.Marks)
 	if s.Propagation != nil {
 		marks.Fallback = placement.MarkOf(s.Propagation.Placement)
+		v.located = append(v.located, located{Object: asObject(s.Propagation.Propagation), reach: clusters})
 	}
 	reaches := map[*placement.Mark]placement.Set{nil: clusters}
 	for _, o := range result.Objects {
@@ -167,6 +171,14 @@ func (s side) view(result *build.Result, clusters placement.Set) (view, error) {
 		v.Objects, v.located = append(v.Objects, l.Object), append(v.located, l)
 	}
 	return v, nil
+}
+
+// asObject lets a Propagation stand for the fleet system's objects, which follow from it and from all the others.
+// Its clusters are left out: they show on the objects that it places.
+func asObject(p api.Propagation) object.Object {
+	p.Placement, p.Inventory = nil, ""
+	spec, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&p) // it holds only text, numbers and flags
+	return object.Object{"apiVersion": api.APIVersion, "kind": api.KindPropagation, "metadata": map[string]any{"name": p.Name}, "spec": spec}
 }
 
 // withPlacement returns the object with no marks, and with a field for what its release's clusters do not tell.

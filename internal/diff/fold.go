@@ -8,15 +8,12 @@ import (
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
-// isRandom reports whether both values are what their charts drew by chance. It goes by the values, because a patch
-// may have moved the field, or given it a value of its own.
-func (c *comparison) isRandom(at place, before, after any) bool {
-	return before != nil && after != nil && c.old.drew(at, before) && c.new.drew(at, after)
-}
-
-func (l located) drew(at place, value any) bool {
-	if l.Release == nil || len(at.keys) == 0 {
-		return false
+// drawsOf returns a value and, if its chart drew it by chance, what other renderings have in its place. It goes by the
+// value, because a patch may have moved the field, or given it a value of its own.
+func (l located) drawsOf(at place, value any) draws {
+	found := draws{value}
+	if l.Release == nil || value == nil || len(at.keys) == 0 {
+		return found
 	}
 	for _, path := range l.Release.Random[l.Source.ID] {
 		keys := slices.DeleteFunc(slices.Clone(path), func(step string) bool {
@@ -27,28 +24,24 @@ func (l located) drew(at place, value any) bool {
 			continue
 		}
 		if slices.Equal(keys, []string{"metadata", "name"}) { // kustomize may have added to it
-			return true
+			return append(found, nil)
 		}
-		for _, o := range l.Release.Objects {
-			if o.ID() == l.Source.ID && object.EqualValues(valueAt(map[string]any(o), path), value) {
-				return true
+		for _, variation := range l.Release.Rendered.Random {
+			drawn, _ := variation.Object.At(path)
+			if !object.EqualValues(drawn, value) {
+				continue
+			}
+			for _, other := range variation.Others {
+				if redrawn, _ := other.At(path); !object.EqualValues(redrawn, value) {
+					found = append(found, redrawn)
+				}
 			}
 		}
 	}
-	return false
-}
-
-func valueAt(value any, path object.Path) any {
-	for _, step := range path {
-		fields, _ := value.(map[string]any)
-		items, _ := value.([]any)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
-			value = items[i]
-		} else {
-			value = fields[step]
-		}
+	if l.Is("", "Secret") && at.keys[0] == "data" {
+		return found.decoded()
 	}
-	return value
+	return found
 }
 
 // isVersionLabel reports whether a label only follows the version of the chart. One in a selector does more.
@@ -66,5 +59,6 @@ func (c *comparison) isVersionLabel(at place, before, after string) bool {
 		return oldChart.Digest != newChart.Digest
 	}
 	inLabel := strings.NewReplacer("+", "_")
-	return strings.HasSuffix(before, inLabel.Replace(oldChart.Version)) && strings.HasSuffix(after, inLabel.Replace(newChart.Version)) && oldChart.Version != newChart.Version
+	oldStart, followed := strings.CutSuffix(before, inLabel.Replace(oldChart.Version))
+	return followed && after == oldStart+inLabel.Replace(newChart.Version)
 }

@@ -2,6 +2,7 @@
 package tree
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/parallel"
+	"github.com/helminflator/helm-inflator/internal/secret"
 	"github.com/helminflator/helm-inflator/internal/yamlio"
 )
 
@@ -122,7 +124,8 @@ func encodeAll(folders []Folder) (encodings, error) {
 	named := map[object.ID]bool{}
 	for i, o := range distinct {
 		all.yaml[identity(o)] = documents[i]
-		if !named[o.ID()] && holdsSecret(o, documents[i]) {
+		// The YAML rules most objects out quickly.
+		if !named[o.ID()] && bytes.Contains(documents[i], []byte("Secret")) && secret.InObject(o) {
 			named[o.ID()] = true
 			all.secrets = append(all.secrets, o.ID().String())
 		}

@@ -1,7 +1,7 @@
-package tree
+// Package secret finds the data of Secrets, wherever an object carries it.
+package secret
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -10,25 +10,26 @@ import (
 	"github.com/helminflator/helm-inflator/internal/yamlio"
 )
 
-// holdsSecret looks everywhere, because fleet systems wrap Secrets: in a list of manifests, in a ConfigMap's text,
-// or as a patch. The object's YAML rules most objects out quickly.
-func holdsSecret(o object.Object, yaml []byte) bool {
-	return !o.IsCRD() && bytes.Contains(yaml, []byte("Secret")) && (patchesSecret(o) || containsSecret(map[string]any(o)))
+// InObject looks everywhere, because fleet systems wrap Secrets: in a list of manifests, in a ConfigMap's text,
+// or as a patch.
+func InObject(o object.Object) bool {
+	return !o.IsCRD() && (patchesSecret(o) || In(map[string]any(o)))
 }
 
-func containsSecret(value any) bool {
+// In reports whether a value is a Secret with data, or holds one, as YAML text too.
+func In(value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
 		if isSecretWithData(value) {
 			return true
 		}
 		for _, each := range value {
-			if containsSecret(each) {
+			if In(each) {
 				return true
 			}
 		}
 	case []any:
-		return slices.ContainsFunc(value, containsSecret)
+		return slices.ContainsFunc(value, In)
 	case string:
 		return strings.Contains(value, "Secret") && strings.Contains(value, "kind") && textHoldsSecret(value)
 	}
@@ -39,7 +40,7 @@ func textHoldsSecret(text string) bool {
 	return slices.ContainsFunc(yamlio.Split(text), func(document string) bool {
 		value, err := limits.Default().YAML().Parse(document)
 		_, isText := value.(string)
-		return err == nil && !isText && containsSecret(value)
+		return err == nil && !isText && In(value)
 	})
 }
 
