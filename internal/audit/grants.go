@@ -118,17 +118,27 @@ func (s Subject) Rows() (rows [][]string) {
 }
 
 // risks are the permissions that lead to other permissions, and the reading of Secrets.
-var risks = []struct{ finding, verbs, group, resources string }{
-	{readsSecrets, "get list watch", "", "secrets"},
-	{escalation, "escalate bind", rbacGroup, "clusterroles roles"},
-	{escalation, "impersonate", "", "users groups serviceaccounts"},
-	{escalation, "create", "", "serviceaccounts/token pods pods/exec pods/attach persistentvolumes"},
-	{escalation, "get create", "", "nodes/proxy"},
-	{escalation, "update patch", "", "pods/ephemeralcontainers"},
-	{escalation, "create update patch", "apps", "daemonsets deployments replicasets statefulsets"},
-	{escalation, "create update patch", "batch", "cronjobs jobs"},
-	{escalation, "create update patch", "admissionregistration.k8s.io", "mutatingwebhookconfigurations validatingwebhookconfigurations"},
-	{escalation, "update patch", "certificates.k8s.io", "certificatesigningrequests/approval"},
+var risks = []struct {
+	finding, verbs, group, resources string
+	// clusterWide is set for what a RoleBinding cannot give.
+	clusterWide bool
+}{
+	{readsSecrets, "get list watch", "", "secrets", false},
+	{escalation, "escalate", rbacGroup, "clusterroles", true},
+	{escalation, "bind", rbacGroup, "clusterroles", false},
+	{escalation, "escalate bind", rbacGroup, "roles", false},
+	{escalation, "impersonate", "", "users groups", true},
+	{escalation, "impersonate", "", "serviceaccounts", false},
+	{escalation, "create", "", "serviceaccounts/token", false},
+	{escalation, "create update patch", "", "pods replicationcontrollers", false},
+	{escalation, "get create", "", "pods/exec pods/attach", false}, // a WebSocket starts with GET
+	{escalation, "create", "", "persistentvolumes", true},
+	{escalation, "get create", "", "nodes/proxy", true},
+	{escalation, "update patch", "", "pods/ephemeralcontainers", false},
+	{escalation, "create update patch", "apps", "daemonsets deployments replicasets statefulsets", false},
+	{escalation, "create update patch", "batch", "cronjobs jobs", false},
+	{escalation, "create update patch", "admissionregistration.k8s.io", "mutatingwebhookconfigurations validatingwebhookconfigurations", true},
+	{escalation, "update patch", "certificates.k8s.io", "certificatesigningrequests/approval", true},
 }
 
 func permissionFindings(subjects []Subject) (findings []Finding) {
@@ -169,7 +179,7 @@ func risksAmong(grants []Grant) map[string][]string {
 		for resource := range strings.FieldsSeq(risk.resources) {
 			for _, grant := range grants {
 				verbs := slices.DeleteFunc(strings.Fields(risk.verbs), func(verb string) bool { return !grant.reaches(verb, risk.group, resource) })
-				if len(verbs) > 0 {
+				if len(verbs) > 0 && (grant.Namespace == "" || !risk.clusterWide) {
 					note(risk.finding, strings.Join(verbs, ",")+" "+Grant{Resource: resource, Name: grant.Name}.target())
 				}
 			}

@@ -71,7 +71,7 @@ func (s imageSet) addObject(o object.Object) {
 	eachMap(map[string]any(o), nil, func(fields object.Object, at object.Path) {
 		switch list := at[max(0, len(at)-2):]; {
 		case len(list) == 2 && slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, list[0]):
-			s.addContainer(fields, in)
+			s.addContainer(fields, in, builtIn)
 		case len(list) == 2 && list[0] == "volumes":
 			s.add(fields.Text("image", "reference"), in, "volume "+fields.Text("name"))
 		case !builtIn && len(at) > 0 && at[0] != "metadata":
@@ -82,9 +82,12 @@ func (s imageSet) addObject(o object.Object) {
 	})
 }
 
-func (s imageSet) addContainer(container object.Object, in string) {
+func (s imageSet) addContainer(container object.Object, in string, builtIn bool) {
 	as := "container " + container.Text("name")
-	s.add(strings.TrimSpace(container.Text("image")), in, as)
+	// A custom resource may have a pattern or a placeholder there, as a policy does.
+	if image := strings.TrimSpace(container.Text("image")); builtIn || !strings.ContainsAny(image, "*?!|{}()$ ") {
+		s.add(image, in, as)
+	}
 	previous := ""
 	for _, argument := range append(texts(container["command"]), texts(container["args"])...) {
 		flag, _, hasValue := strings.Cut(argument, "=")
@@ -109,7 +112,14 @@ func isFlag(text string) bool {
 	return strings.HasPrefix(text, "-") && !strings.ContainsAny(text, " \n")
 }
 
-func namesImage(name string) bool { return strings.Contains(strings.ToLower(name), "image") }
+// namesImage is false for the login to a registry of images, since user:password looks like name:tag.
+func namesImage(name string) bool {
+	name = strings.ToLower(name)
+	_, after, found := strings.Cut(name, "image")
+	return found && !slices.ContainsFunc([]string{"auth", "cred", "login", "pass", "secret", "token", "user"}, func(word string) bool {
+		return strings.Contains(after, word)
+	})
+}
 
 // imageInField knows how custom resources name images: whole, under a key such as image, imageName or
 // sidecarImage, or in parts.
@@ -181,7 +191,7 @@ func imagesInSettings(key, text string) (images []string) {
 		return imagesInText(text, namesImage(key))
 	}
 	for line := range strings.Lines(text) {
-		if (namesImage(key) || namesImage(line)) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+		if (namesImage(key) || strings.Contains(strings.ToLower(line), "image")) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			isField := strings.HasPrefix(strings.TrimLeft(line, ` -"`), "image:")
 			images = append(images, imagesInText(line, namesImage(key) || isField)...)
 		}

@@ -40,6 +40,13 @@ spec:
             env:
             - {name: KAFKA_IMAGES, value: "3.8=example.com/kafka:3.8\n3.9=example.com/kafka:3.9\n"}
             - {name: IMAGE_PULL_POLICY, value: Always}
+            - {name: IMAGE_REGISTRY_AUTH, value: "admin:hunter2"}
+            - {name: AUTH_PROXY_IMAGE, value: "auth:1"}
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: tags}
+spec: {rules: [{validate: {pattern: {spec: {containers: [{image: "*:*"}, {image: "!*:latest"}, {image: "{{ element.image }}"}]}}}}]}
 ---
 apiVersion: example.com/v1
 kind: Database
@@ -49,6 +56,7 @@ spec:
   version: v2
   imageName: postgres:16
   imagePullPolicy: Always
+  imageCredentials: admin:hunter3
   backup: {image: {registry: example.com, repository: backup, tag: "3"}}
 ---
 apiVersion: v1
@@ -69,6 +77,7 @@ stringData: {image: "example.com/secret:1"}
 		"busybox":                   "container init",
 		"registry:5000/team/main:1": "container main",
 		"example.com/reloader:v1":   "container main, argument --reloader",
+		"auth:1":                    "container main, variable AUTH_PROXY_IMAGE",
 		"proxy:1.2":                 "container main, argument --sidecar-image",
 		digest:                      "container main, argument --with",
 		"example.com/kafka:3.8":     "container main, variable KAFKA_IMAGES",

@@ -44,11 +44,13 @@ func eachMap(value any, at object.Path, visit func(object.Object, object.Path)) 
 // podsOf returns the pod templates of an object of any kind. A custom resource's own spec is none, even if it lists
 // containers: those are patches for the pods that its operator makes.
 func podsOf(o object.Object) (pods []object.Object) {
-	if o.IsCRD() {
+	if o.IsCRD() || o.Group() == "kyverno.io" { // a policy's patterns have the shape of pods
 		return nil
 	}
 	eachMap(map[string]any(o), nil, func(fields object.Object, at object.Path) {
-		if fields.Maps("spec", "containers") != nil && (len(at) > 0 || o.Is("", "Pod")) {
+		// An operator adds its own containers, so its template may have only one that runs before them.
+		hasContainers := fields.Maps("spec", "containers") != nil || fields.Maps("spec", "initContainers") != nil
+		if hasContainers && (len(at) > 0 || o.Is("", "Pod")) {
 			pods = append(pods, fields)
 		}
 	})

@@ -30,6 +30,11 @@ func TestPermissionFindings(t *testing.T) {
 		{"RoleBinding", `{apiGroups: ["*"], resources: ["*"], verbs: [watch]}`, []string{wildcard, readsSecrets}},
 		{"RoleBinding", `{apiGroups: [""], resources: ["*/exec"], verbs: [create]}`, []string{wildcard, escalation}},
 		{"RoleBinding", `{apiGroups: [rbac.authorization.k8s.io], resources: [roles], verbs: [bind]}`, []string{escalation}},
+		{"RoleBinding", `{apiGroups: [""], resources: [pods], verbs: [patch]}`, []string{escalation}},
+		{"RoleBinding", `{apiGroups: [""], resources: [pods/exec], verbs: [get]}`, []string{escalation}},
+		{"RoleBinding", `{apiGroups: [""], resources: [replicationcontrollers], verbs: [create]}`, []string{escalation}},
+		{"RoleBinding", `{apiGroups: [""], resources: [nodes/proxy, persistentvolumes], verbs: [create]}`, nil},
+		{"ClusterRoleBinding", `{apiGroups: [""], resources: [nodes/proxy], verbs: [get]}`, []string{escalation}},
 		{"RoleBinding", all, []string{wildcard, readsSecrets, escalation}},
 		{"ClusterRoleBinding", all, []string{clusterAdmin, wildcard, readsSecrets, escalation}},
 	} {
