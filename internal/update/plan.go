@@ -49,6 +49,9 @@ func (s *Survey) Plan(ctx context.Context, release string, reach Reach) (*Plan, 
 	if release != "" && len(all) == 0 {
 		plan.Held = append(plan.Held, chosen[0].place.At("chart").Errorf("is local or the URL of an archive, and so has no other versions"))
 	}
+	for i := range all {
+		all[i].stays = all[i].external && release == ""
+	}
 	edits := map[string]map[site]string{}
 	for _, o := range all {
 		move, err := o.move(reach)
@@ -88,6 +91,8 @@ func (o offer) move(reach Reach) (Move, error) {
 	switch {
 	case move.To == move.From:
 		return move, nil
+	case o.stays:
+		return move, fmt.Errorf("%s is out, but the release is external: once the cluster has that version, update it by name", move.To)
 	case o.request.Digest != "" || withoutTag(o.request.Chart) != o.request.Chart:
 		return move, fmt.Errorf("%s is out, but a digest or tag holds the chart: give a version alone, and pin it with `helm-inflator lock`", move.To)
 	case o.newestInRange() == move.To:
@@ -108,7 +113,7 @@ func (o offer) move(reach Reach) (Move, error) {
 // checkEdit makes sure that there is a place to edit, and that all who share it want the same of it.
 func (s *Survey) checkEdit(o offer, move Move, chosen []offer, reach Reach) error {
 	if !isOnDisk(o.site.file) {
-		return fmt.Errorf("%s is out, but no local config, patch or kustomization spells out the version: edit it where it comes from", move.To)
+		return fmt.Errorf("%s is out, but the version cannot be traced to one place in a local config, patch or kustomization: edit it by hand", move.To)
 	}
 	for _, other := range s.uses {
 		if other.site != o.site {

@@ -10,9 +10,13 @@ import (
 	"strings"
 	"sync"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/foreign"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/object"
 )
@@ -62,7 +66,7 @@ func versionsIn(data []byte, bounds limits.Limits) map[string]bool {
 	documents, _ := config.Documents(data, bounds) // the build reports a file that is broken
 	for _, document := range documents {
 		var value any
-		if document.Decode(&value) == nil && !isValuesFile(document) {
+		if document.Decode(&value) == nil && maySetVersion(document) {
 			visit(value, "")
 		}
 	}
@@ -74,9 +78,19 @@ func holdsInline(pointer string) bool {
 	return strings.HasPrefix(pointer, "/patch") || strings.HasPrefix(pointer, "/generators/") || strings.HasPrefix(pointer, "/transformers/")
 }
 
-func isValuesFile(document *yaml.Node) bool {
-	node := yaml.NewRNode(document)
-	return document.Kind == yaml.MappingNode && node.Field("version") != nil && node.GetKind() == ""
+// maySetVersion is false for a values file, and for an object whose version is that of something else, such as a database.
+func maySetVersion(document *yaml.Node) bool {
+	if document.Kind != yaml.MappingNode {
+		return true
+	}
+	switch head := foreign.HeadOf(document); head.Kind() {
+	case "":
+		return yaml.NewRNode(document).Field("version") == nil
+	case api.KindInflator, types.KustomizationKind, types.ComponentKind:
+		return true
+	default:
+		return head.APIVersion() == konfig.BuiltinPluginApiVersion || foreign.IsFunction(head)
+	}
 }
 
 // sitesIn finds the bytes of each version, wherever YAML has quoted or nested it: it marks all that read like one,

@@ -24,6 +24,7 @@ type use struct {
 	place     diag.Place
 	namespace string
 	override  string
+	external  bool
 	request   registry.Request
 	root      rootfs.Root
 	// site is zero if the version is not written out in any file that was read.
@@ -44,9 +45,18 @@ type surveyedFile struct{ original, marked []byte }
 
 // Add notes the releases of a path, apart from those of remote bases.
 func (s *Survey) Add(ctx context.Context, builder build.Builder, path string) error {
+	marking := builder
+	marking.Overlay = func(file string, data []byte) []byte { return s.mark(realPath(file), data, builder.Pipeline) }
+	if s.add(ctx, marking, path) == nil {
+		return nil
+	}
+	// A patch may test a version, or an alias may hand it to the chart. Then the releases are known without their sites.
+	return s.add(ctx, builder, path)
+}
+
+func (s *Survey) add(ctx context.Context, builder build.Builder, path string) error {
 	var uses []use
 	adjust := builder.Adjust
-	builder.Overlay = func(file string, data []byte) []byte { return s.mark(realPath(file), data, builder.Pipeline) }
 	builder.Adjust = func(config *pipeline.Config) error {
 		client, err := builder.Pipeline.Sources(config.Root)
 		if err != nil {
@@ -113,7 +123,7 @@ func (s *Survey) unmark(config *pipeline.Config, release *api.Release, client *r
 		}
 		asking := pipeline.Release{Spec: *release, Config: config}
 		asking.Spec.Version = *version
-		uses = append(uses, use{asking.Place(), release.Namespace, override, asking.Request(), config.Root, from, client})
+		uses = append(uses, use{asking.Place(), release.Namespace, override, release.External, asking.Request(), config.Root, from, client})
 	}
 	note(&release.Version, "")
 	if release.Placement == nil {
@@ -162,6 +172,8 @@ type offer struct {
 	chart *registry.Chart
 	// versions are newest first. A local chart and the URL of an archive have none.
 	versions []registry.Version
+	// stays is set for an external release that was not named: its version tells what the cluster has.
+	stays bool
 }
 
 func offers(ctx context.Context, uses []use) ([]offer, error) {
