@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,6 +99,9 @@ func (a *adjuster) valueLayers() ([]inflate.Layer, error) {
 func (a *adjuster) setVersion(config *pipeline.Config, release *api.Release) error {
 	if a.Parameters.Version == "" {
 		return nil
+	}
+	if release.Digest != "" && release.Version != a.Parameters.Version {
+		return errors.New("cannot move a chart that the config pins by digest: change the config, or pin its versions with a lock file")
 	}
 	release.Version = a.Parameters.Version
 	if faults := diag.Faults(release.Validate()); faults != nil {

@@ -130,4 +130,9 @@ func TestAVersionMustBeInTheLock(t *testing.T) {
 	require.ErrorContains(t, err, "values.yaml is not in //helm-inflator.lock")
 	_, err = generate(version("newest"))
 	require.ErrorContains(t, err, `parameter version: "newest" is neither a version nor a range`)
+
+	config = strings.Replace(config, "^1.0", "1.0.0, digest: sha256:"+strings.Repeat("0", 64), 1)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "inflator.yaml"), []byte(config), 0o644))
+	_, err = generate(version("1.1.0"))
+	require.ErrorContains(t, err, "parameter version: cannot move a chart that the config pins by digest")
 }

@@ -3,6 +3,7 @@ package argocd
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/diag"
@@ -22,7 +23,11 @@ func (app *Application) Generate(ctx context.Context, inflator *pipeline.Pipelin
 		return nil, err
 	}
 	if len(result.Objects) == 0 && !app.Parameters.AllowEmpty {
-		return nil, errors.New(`the build has no object, so Argo CD would prune the whole Application: if that is meant, set the parameter allowEmpty to "true"`)
+		cause := "the build has no object"
+		if name := app.Parameters.Cluster; name != "" {
+			cause += fmt.Sprintf(" for the cluster %q", name)
+		}
+		return nil, errors.New(cause + `, so Argo CD would prune the whole Application: if that is meant, set the parameter allowEmpty to "true"`)
 	}
 	result.Warnings = append(result.Warnings, unorderedNeeds(result.Releases)...)
 	return result, nil
