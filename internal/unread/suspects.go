@@ -215,13 +215,17 @@ func spells(templates []File, phrase, endings string) bool {
 	return false
 }
 
-// nearest returns a key of nearly the same name beside the suspect, or else the only one of its name elsewhere.
+// nearest returns the alias of the subchart that the suspect names, a key of nearly the same name beside it, or else
+// the only one of its name elsewhere.
 func nearest(k *key) object.Path {
 	var names []string
 	for _, values := range k.parent.at.defaults {
 		names = slices.AppendSeq(names, maps.Keys(values))
 	}
 	for _, chart := range k.parent.at.charts {
+		if i := slices.IndexFunc(chart.Dependencies, func(d Dependency) bool { return d.Name == k.name && d.Alias != "" }); i >= 0 {
+			return append(k.parent.path(), chart.Dependencies[i].Alias)
+		}
 		names = slices.AppendSeq(names, maps.Keys(chart.mounted()))
 	}
 	names = slices.AppendSeq(names, maps.Keys(k.parent.asked))

@@ -140,6 +140,7 @@ func TestSubcharts(t *testing.T) {
 	assert.Empty(t, find(t, `{useStore: true, tags: {data: true}, global: {zone: b, tier: c},
   store: {enabled: true, size: 2, hidden: 1, viaParent: 1}, spare: {enabled: false, size: 2, hidden: 1}}`, files))
 	assert.Equal(t, []string{"stor store", "store.sise store.size"}, find(t, "{stor: {size: 1}, store: {sise: 2}}", files))
+	assert.Equal(t, []string{"db store"}, find(t, "db: {size: 2}", files))
 }
 
 func TestKnownKeysCostNothing(t *testing.T) {
