@@ -20,7 +20,11 @@ func (t *Tree) CheckPlace(dir, source string) error {
 			}
 		}
 	}
-	for at := filepath.Clean(dir); at != filepath.Dir(at); at = filepath.Dir(at) {
+	whole, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	for at := whole; at != filepath.Dir(at); at = filepath.Dir(at) {
 		_, err := os.Stat(filepath.Join(filepath.Dir(at), "Chart.yaml"))
 		if err == nil && slices.Contains([]string{"templates", "crds", "charts"}, filepath.Base(at)) {
 			return fmt.Errorf("the tree would become a part of the chart %s", filepath.Dir(at))
