@@ -24,7 +24,9 @@ type Handover struct {
 	Config    *api.Propagation
 	Inventory *Inventory
 	// Objects each have some cluster.
-	Objects  []Forms
+	Objects []Forms
+	// Staying are for the hub alone. Their metadata may be changed.
+	Staying  []object.Object
 	Kinds    object.Kinds
 	Warnings []error
 }

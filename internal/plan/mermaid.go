@@ -56,7 +56,7 @@ type drawing struct {
 	places map[string]string
 }
 
-func (d *drawing) line(format string, args ...any) { fmt.Fprintf(d, format+"\n", args...) }
+func (d *drawing) line(format string, args ...any) { fmt.Fprintf(&d.Builder, format+"\n", args...) }
 
 func (d *drawing) arrows(from, arrow string, target Target) {
 	places := target.Clusters

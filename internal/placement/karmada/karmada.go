@@ -33,6 +33,11 @@ type template struct {
 // Propagate returns the policies, and then the objects: Karmada sends an object off as soon as it can.
 func Propagate(h *placement.Handover) ([]object.Object, error) {
 	warn(h)
+	for _, o := range h.Staying {
+		if o.Is("", "Namespace") {
+			o.SetLabel(skipAutoPropagation, "true")
+		}
+	}
 	usual := h.UsualClusters()
 	var templates []*template
 	var faults []error

@@ -60,6 +60,10 @@ func TestKarmadaTakesAnUnknownKindInEitherScope(t *testing.T) {
 	karmada.run(t, marked(t, "example.com/v1 Lamp desk", onA)).only(t, "ClusterPropagationPolicy")
 }
 
+func TestKarmadaKeepsAHubNamespaceFromMembers(t *testing.T) {
+	assert.Equal(t, "true", karmada.run(t, marked(t, "v1 Namespace notes", "hub")).only(t, "Namespace").Label("namespace.karmada.io/skip-auto-propagation"))
+}
+
 func TestKarmadaOptions(t *testing.T) {
 	done := fleet{spec: "to: karmada, karmada: {priority: 3, conflictResolution: Overwrite, dependentOverrides: true}"}.run(t, filler(t, "a", onA, 1), filler(t, "a", onB, 2))
 	spec := done.only(t, "PropagationPolicy").Map("spec")

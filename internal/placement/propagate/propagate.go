@@ -34,7 +34,7 @@ func Run(config *api.Propagation, inventory *placement.Inventory, builds []place
 		return nil, nil, err
 	}
 	h := &placement.Handover{Config: config, Inventory: inventory}
-	if objects, err = sortOut(h, all); err != nil {
+	if err := sortOut(h, all); err != nil {
 		return nil, nil, err
 	}
 	warn(h)
@@ -42,21 +42,21 @@ func Run(config *api.Propagation, inventory *placement.Inventory, builds []place
 	if err != nil {
 		return nil, nil, err
 	}
-	objects = append(objects, made...)
+	objects = slices.Concat(h.Staying, made)
 	return objects, h.Warnings, checkDistinct(objects)
 }
 
-// sortOut hands over the objects that go to clusters, and returns those that stay.
-func sortOut(h *placement.Handover, all []placement.Forms) (staying []object.Object, err error) {
+// sortOut tells the objects that go to clusters from those that stay.
+func sortOut(h *placement.Handover, all []placement.Forms) error {
 	var unplaced, nowhere []string
 	for _, forms := range all {
 		first := forms[0]
 		h.Kinds.Learn([]object.Object{first.Object})
 		switch {
 		case first.Claimed && h.Config.To != api.SystemKarmada:
-			return nil, fmt.Errorf("%s has been propagated for Karmada, and no longer says where it goes: start from its source", first.ID())
+			return fmt.Errorf("%s has been propagated for Karmada, and no longer says where it goes: start from its source", first.ID())
 		case first.OnHub:
-			staying = append(staying, first.Marked())
+			h.Staying = append(h.Staying, first.Marked())
 		case slices.ContainsFunc(forms, func(form placement.Placed) bool { return form.Unplaced }):
 			unplaced = append(unplaced, first.ID().String())
 		case first.Clusters.IsEmpty():
@@ -66,7 +66,7 @@ func sortOut(h *placement.Handover, all []placement.Forms) (staying []object.Obj
 		}
 	}
 	if unplaced != nil {
-		return nil, fmt.Errorf("nothing says which clusters get %s: give their release a placement, give the Propagation one for all such objects, "+
+		return fmt.Errorf("nothing says which clusters get %s: give their release a placement, give the Propagation one for all such objects, "+
 			`or write the annotation %s, as {"clusters":["member1"]} or as hub`, diag.Some(unplaced), marks.Placement)
 	}
 	h.Warn("objects that go to no cluster are left out: %s", nowhere)
@@ -76,7 +76,7 @@ func sortOut(h *placement.Handover, all []placement.Forms) (staying []object.Obj
 			return len(names) == 0
 		})
 	}
-	return staying, nil
+	return nil
 }
 
 func warn(h *placement.Handover) {
