@@ -141,6 +141,11 @@ func Outlives(o object.Object) bool {
 	return asksToBeKept(o) || isHook(o) && !isTask(o) && !isDeletedOnSuccess(o)
 }
 
+// IsMadeOnce reports whether an object is a hook that Helm makes on install, and that no upgrade touches.
+func IsMadeOnce(o object.Object) bool {
+	return Outlives(o) && !isTask(o) && runsOn(o, "install") && !runsOn(o, "upgrade")
+}
+
 // isOversized reports whether the copy that client-side apply keeps in an annotation would be too large.
 func isOversized(o object.Object) bool {
 	const limit, laterEdits = 256 << 10, 2 << 10

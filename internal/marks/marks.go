@@ -23,7 +23,7 @@ const (
 	Inputs = Prefix + "inputs"
 	// Written is, under kpt, JSON of what the chart itself wrote in the annotations that an applier's order replaces.
 	Written = Prefix + "written"
-	// Lookup is, under kpt, the namespace/name by which the chart looks an object up, which a later function may change.
+	// Lookup is, under kpt, the namespace/name by which the next run looks an object up: a later function may change both.
 	Lookup = Prefix + "lookup"
 	// Revision is on a hook that an applier must run again after an upgrade, and changes with each.
 	Revision = Prefix + "revision"

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,7 @@ func remember(releases []*Release, previous []object.Object) {
 		if objects, found := whole[hashes[i]]; found {
 			r.Objects, r.Reused, r.random = r.takeBack(objects), true, nil
 		}
+		r.keepFirstDraws(dropped)
 		// Only a change to an object that was there before is worth a warning.
 		if r.Spec.Random != api.RandomFail {
 			r.random = slices.DeleteFunc(r.random, func(v variation) bool { return !v.replacesOneOf(previous) })
@@ -98,6 +100,22 @@ func (r *Release) outliving(dropped map[object.ID]object.Object) []object.Object
 	return kept
 }
 
+// keepFirstDraws leaves a random install hook as it was. Charts older than lookup keep their passwords in this way.
+func (r *Release) keepFirstDraws(previous map[object.ID]object.Object) {
+	r.random = slices.DeleteFunc(r.random, func(v variation) bool {
+		old := previous[v.object.ID().OrDefault()]
+		outsideBody := func(path object.Path) bool { return len(path) == 0 || path[0] == "metadata" }
+		if old == nil || !lifecycle.IsMadeOnce(v.object) || slices.ContainsFunc(v.fields, outsideBody) {
+			return false
+		}
+		metadata := v.object["metadata"]
+		clear(v.object)
+		maps.Copy(v.object, old)
+		v.object["metadata"] = metadata
+		return true
+	})
+}
+
 // markLookedUp lets the next run find a password in an object that a later function has moved or renamed.
 func (r *Release) markLookedUp() {
 	asked := map[object.ID]bool{}
@@ -105,7 +123,7 @@ func (r *Release) markLookedUp() {
 		asked[idOf(lookup.Query).OrDefault()] = true
 	}
 	for _, o := range r.Objects {
-		if id := o.ID().OrDefault(); asked[id] {
+		if id := o.ID().OrDefault(); asked[id] || lifecycle.IsMadeOnce(o) {
 			o.SetAnnotation(marks.Lookup, id.Namespace+"/"+id.Name)
 		}
 	}

@@ -147,3 +147,22 @@ func TestKeptOutputLosesTheMarksOfNeedsThatAreGone(t *testing.T) {
 	require.NotEmpty(t, k.render(t, crds, api.Release{ReleaseName: "app", Needs: []string{"crds"}})["CustomResourceDefinition"].Annotation(marks.CRDs))
 	assert.Equal(t, (&keptPackage{root: k.root}).render(t, crds), k.render(t, crds))
 }
+
+func TestARandomInstallHookKeepsItsFirstValues(t *testing.T) {
+	templates := map[string]string{"app": `{apiVersion: v1, kind: Secret, metadata: {name: once, annotations: {helm.sh/hook: pre-install}}, stringData: {key: {{ randAlpha 9 }} } }
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: always, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}, data: {key: {{ randAlpha 9 }} } }
+---
+{apiVersion: v1, kind: Service, metadata: {name: plain, annotations: {helm.sh/hook: pre-install}}, spec: {externalName: {{ .Values.host }} } }
+`}
+	for _, policy := range []api.RandomPolicy{api.RandomWarn, api.RandomAllow} {
+		k := newKeptPackage(t, templates)
+		first := k.render(t, api.Release{ReleaseName: "app", Random: policy, Values: api.Values{"host: a"}})
+		k.move()
+		upgraded := k.render(t, api.Release{ReleaseName: "app", Random: policy, Values: api.Values{"host: b"}})
+		assert.Equal(t, first["Secret"]["stringData"], upgraded["Secret"]["stringData"], policy)
+		assert.NotEqual(t, first["ConfigMap"]["data"], upgraded["ConfigMap"]["data"], policy)
+		assert.Equal(t, "b", upgraded["Service"].Text("spec", "externalName"), policy)
+		assert.NotContains(t, k.warnings, "Secret once")
+	}
+}

@@ -27,8 +27,10 @@ func (p *Pipeline) wantsProbe(spec *api.Release, input Input) bool {
 		return false
 	case p.AlwaysProbe, spec.Random == api.RandomFail, spec.Placement.Varies(): // chance must not pass for a difference
 		return true
+	case input.Remember: // under Allow too, for keepFirstDraws
+		return len(input.Previous) > 0
 	}
-	return spec.Random != api.RandomAllow && (!input.Remember || len(input.Previous) > 0)
+	return spec.Random != api.RandomAllow
 }
 
 // traceRandom follows the rendering's variations to the release's objects.
