@@ -113,6 +113,21 @@ func (s *session) bareFiles(files []string) error {
 	if input.Configs == nil && (s.result.Propagation == nil || input.Items == nil) {
 		return fmt.Errorf("%s holds no %s of apiVersion %s", s.show(files[0]), api.KindInflator, api.APIVersion)
 	}
+	s.result.bare = &input
+	return s.inflateBare(input)
+}
+
+// inflateBare leaves what was read as it is, for the next variant.
+func (s *session) inflateBare(read pipeline.Input) error {
+	var input pipeline.Input
+	for _, original := range read.Configs {
+		own := *original
+		own.Releases = slices.Clone(own.Releases)
+		input.Configs = append(input.Configs, &own)
+	}
+	for _, item := range read.Items {
+		input.Items = append(input.Items, item.WithOwnMetadata())
+	}
 	if err := s.adjust(input); err != nil {
 		return err
 	}

@@ -65,6 +65,9 @@ type Result struct {
 	Propagation *config.Propagation
 	// System is set where Objects are for the hub of a fleet system.
 	System api.System
+
+	// bare is what was read, where there is no kustomization.
+	bare *pipeline.Input
 }
 
 // Source is the release that made an object, and the object's identity before kustomize changed it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/diag"
+	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 	"github.com/helminflator/helm-inflator/internal/placement"
 )
@@ -21,7 +22,7 @@ func (b Builder) Fleet(ctx context.Context, path string) (*Fleet, error) {
 	fleet := &Fleet{}
 	for len(fleet.Variants) < len(v.partition.Cells) {
 		v.cell, v.met, v.taken = len(fleet.Variants), 0, nil
-		result, err := b.Build(ctx, path)
+		result, err := b.buildNext(ctx, path, fleet.Variants)
 		if err == nil {
 			err = v.readInventoriesOf(result)
 		}
@@ -39,6 +40,15 @@ func (b Builder) Fleet(ctx context.Context, path string) (*Fleet, error) {
 		return nil, err
 	}
 	return fleet, nil
+}
+
+// buildNext reads no bare folder again: its inventory and its overrides grow with the variants.
+func (b Builder) buildNext(ctx context.Context, path string, built []Variant) (*Result, error) {
+	if len(built) == 0 || built[0].bare == nil {
+		return b.Build(ctx, path)
+	}
+	s := &session{Builder: b, ctx: ctx, result: Result{Sources: map[object.ID]Source{}, Propagation: built[0].Propagation}}
+	return &s.result, s.inflateBare(*built[0].bare)
 }
 
 // planner makes the plans of the releases of one path.

@@ -30,7 +30,7 @@ func folderWith(t testing.TB, clusters int, spec string) string {
 func propagated(t testing.TB, dir string, system api.System) (renderings int) {
 	t.Helper()
 	builder := NewBuilder(t, dir)
-	fleet, err := builder.Fleet(t.Context(), "inflator.yaml")
+	fleet, err := builder.Fleet(t.Context(), ".")
 	require.NoError(t, err)
 	result, err := fleet.Output(system)
 	require.NoError(t, err)
