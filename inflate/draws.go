@@ -7,8 +7,15 @@ import (
 	"time"
 )
 
-// clockShift moves the year, quarter, month, week, day, weekday, hour, minute, second and millisecond, from any start.
-const clockShift = 500*24*time.Hour + 13*time.Hour + 17*time.Minute + 17*time.Second + 555555555*time.Nanosecond
+// shifted moves the year, quarter, month, week, day, weekday, half of the day, hour, minute, second and millisecond,
+// from any start.
+func shifted(present time.Time) time.Time {
+	later := present.Add(500*24*time.Hour + 13*time.Hour + 17*time.Minute + 17*time.Second + 555555555*time.Nanosecond)
+	if later.Hour()/12 == present.Hour()/12 {
+		return later.Add(-3 * time.Hour)
+	}
+	return later
+}
 
 // mostRedraws ends the search for another value where there is none, as for the dashes of a UUID.
 const mostRedraws = 64
@@ -92,7 +99,7 @@ func (c *contrary) draw(name string, args []reflect.Value) []reflect.Value {
 		if !found {
 			present = time.Now()
 		}
-		return valuesOf(present.Add(clockShift))
+		return valuesOf(shifted(present))
 	case "randInt":
 		number, _ := drawn().(int)
 		least, most := int(args[0].Int()), int(args[1].Int())-1

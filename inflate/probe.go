@@ -143,7 +143,19 @@ func (v *variations) add(template string, o object.Object, fields []object.Path,
 	entry := &v.list[v.position[key]]
 	entry.Fields, entry.Others = append(entry.Fields, fields...), append(entry.Others, others...)
 	slices.SortFunc(entry.Fields, slices.Compare)
-	entry.Fields = slices.CompactFunc(entry.Fields, slices.Equal)
+	// What lies inside a map that is named as a whole must not be shown: one probe may have taken a random key for a field.
+	var outermost []object.Path
+	for _, path := range entry.Fields {
+		if len(outermost) == 0 || !covers(outermost[len(outermost)-1], path) {
+			outermost = append(outermost, path)
+		}
+	}
+	entry.Fields = outermost
+}
+
+// covers leaves the fields beside the empty path, which says only that the object is not always there.
+func covers(outer, path object.Path) bool {
+	return slices.Equal(outer, path) || len(outer) > 0 && len(outer) < len(path) && slices.Equal(outer, path[:len(outer)])
 }
 
 // randomFields names a map as a whole where its keys are random: they are values then, and must not be shown.

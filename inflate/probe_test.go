@@ -64,9 +64,9 @@ func TestTheShiftedClockDiffersInEveryUnit(t *testing.T) {
 		start := time.Unix(0, rapid.Int64Range(1.7e18, 4e18).Draw(t, "start")).UTC()
 		units := func(at time.Time) []string {
 			_, week := at.ISOWeek()
-			return append(strings.Fields(at.Format("2006 01 02 002 Mon 15 03 04 05 .000")), fmt.Sprint(week), fmt.Sprint((int(at.Month())-1)/3))
+			return append(strings.Fields(at.Format("2006 01 02 002 Mon PM 15 03 04 05 .000")), fmt.Sprint(week), fmt.Sprint((int(at.Month())-1)/3))
 		}
-		later := units(start.Add(clockShift))
+		later := units(shifted(start))
 		for i, unit := range units(start) {
 			require.NotEqual(t, unit, later[i])
 		}
@@ -126,6 +126,12 @@ func TestRandomNamesKeysAndPresence(t *testing.T) {
 		"templates/d.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: d}, data: {a: b{{ if eq (randInt 0 2) 1 }}, maybe: c{{ end }} }}",
 	}.inflate(t, Request{Probe: true})
 	assert.ElementsMatch(t, []string{"Pod:metadata.name", "Secret:data", "Service:", "ConfigMap:data.maybe"}, randomIn(result))
+}
+
+func TestARandomKeyThatIsNotAlwaysThereIsNotShown(t *testing.T) {
+	// The probe that takes the range's lower end leaves the key out.
+	template := "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: b{{ if randInt 0 1000000000 }}, k{{ randAlpha 8 }}: c{{ end }} }}"
+	assert.Equal(t, []string{"Secret:data"}, randomIn(testChart{"templates/a.yaml": template}.inflate(t, Request{Probe: true})))
 }
 
 func TestChanceIsFollowedThroughChangedValues(t *testing.T) {
