@@ -100,9 +100,11 @@ func TestMigrateHelmfile(t *testing.T) {
   - {name: size, value: 3}
   - {name: text, value: "a,b {c}"}
   - {name: list, values: [a, 2]}
+  - {name: color, value: ""}
   - {name: "pod.annotations.example\\.com/on", value: true}
   setString:
   - {name: nested.a, value: "007"}
+  - {name: word, value: ""}
 `})
 	migratesAsListed(t, dir, objectsByID(t, command{Dir: dir}.ok(t, "helmfile", "template", "--include-crds", "--skip-deps")))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -176,10 +177,21 @@ func inlineLayer(node *yaml.Node) (layer inflate.Layer, err error) {
 	return layer, err
 }
 
+var reference = regexp.MustCompile(`ref\+\w+://`)
+
+const hasReference = "has a ref+ expression, which helmfile fetches: keep that value in a Secret, and name it in valuesFrom"
+
+// holdsReference leaves a file that cannot be read to the build.
+func (d Document) holdsReference(file string) bool {
+	data, _ := d.Root.ReadFile(d.Dir, file)
+	values, _ := yamlio.Parse(string(data))
+	return reference.MatchString(fmt.Sprint(values)) // not the text, in which it may be commented out
+}
+
 func (r *Release) readHelmfileValues(d Document, f *fields) (layers helmfileLayers) {
 	list, mayMiss := f.nodeAt("values"), cmp.Or(f.text("missingFileHandler"), "Error") != "Error"
-	if written, _ := yamlio.Append(nil, []any{f.rest["values"], f.rest["set"], f.rest["setString"]}); strings.Contains(string(written), "ref+") {
-		f.fail("values", "has a ref+ expression, which helmfile fetches: keep that value in a Secret, and name it in valuesFrom")
+	if written, _ := yamlio.Append(nil, []any{f.rest["values"], f.rest["set"], f.rest["setString"]}); reference.Match(written) {
+		f.fail("values", hasReference)
 	}
 	entries, isList := f.take("values").([]any)
 	if !isList && list != nil && list.Tag != yaml.NodeTagNull {
@@ -193,6 +205,8 @@ func (r *Release) readHelmfileValues(d Document, f *fields) (layers helmfileLaye
 			layers.add("", inline)
 		case strings.HasSuffix(file, ".gotmpl") || strings.ContainsAny(file, "*?") || strings.Contains(file, "::"):
 			f.fail(fmt.Sprintf("values[%d]", i), "%s is a template, a pattern or remote: save what `helmfile build --embed-values` prints as helmfile.yaml, and migrate that", file)
+		case d.holdsReference(file):
+			f.fail(fmt.Sprintf("values[%d]", i), "%s "+hasReference, file)
 		case mayMiss && !isURL(file) && !d.holds(file):
 			r.note(file + " does not exist, and is left out")
 		default:
@@ -220,7 +234,11 @@ func (r *Release) readHelmfileSets(f *fields) (sets []*yaml.Node) {
 				value = "{" + strings.Join(items, ",") + "}"
 			}
 			each.skip("value", "values")
-			sets = append(sets, r.set(each.at, each.text("name"), value, field == "setString"))
+			if name := each.text("name"); value != "" {
+				sets = append(sets, r.set(each.at, name, value, field == "setString"))
+			} else {
+				r.note(each.at + " has no value, so helmfile passed it over")
+			}
 		}
 	}
 	return sets
