@@ -60,6 +60,11 @@ func ArgoCD(d Document, origin string) (*Application, error) {
 		a.note("helmVersion is 4, as in Argo CD 3.5 and later; pass --helm-version 3 for an older one")
 	}
 	chartFolder := a.readChart(d, s, origin)
+	for _, overrides := range []string{".argocd-source.yaml", ".argocd-source-" + d.Name() + ".yaml"} {
+		if chartFolder != "" && d.holds("/"+path.Join(chartFolder, overrides)) {
+			s.fail("path", "has %s, whose parameters Argo CD puts over the Application's: move them into the Application, and delete it", overrides)
+		}
+	}
 	a.readValuesFiles(d, s, sources, chartFolder, origin)
 	a.readValues(s)
 	a.Dropped = s.left()

@@ -152,6 +152,13 @@ func (m *migration) replaceHelmRelease(sources []*file, r *helmRelease, taken na
 			return diag.Place{Release: r.Spec.ReleaseName, Field: "spec.valuesFrom"}.Errorf(
 				"%s %s is encrypted with SOPS, and a build would take its ciphertext for values: have the chart use it as an existing Secret", source.Kind, source.Name)
 		}
+		if holder == nil { // a generator makes it, or only the cluster has it
+			holder = object.Object{"apiVersion": "v1", "kind": source.Kind, "metadata": map[string]any{"name": source.Name}}
+		}
+		if i := slices.IndexFunc(r.chains, func(c chain) bool { return m.changes(c.top(), holder) }); i >= 0 {
+			return diag.Place{Release: r.Spec.ReleaseName, Field: "spec.valuesFrom"}.Errorf(
+				"%s patches %s %s, and would now do so after the chart has read it: move that patch to a Component", m.show(r.chains[i].top().file.path), source.Kind, source.Name)
+		}
 		if in == nil && source.Optional {
 			r.Notes = append(r.Notes, fmt.Sprintf("the optional %s %s is in no file: if only the cluster has it, its values are now missing", source.Kind, source.Name))
 		}
