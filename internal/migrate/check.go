@@ -76,7 +76,7 @@ func (m *migration) compareKustomization(path string) error {
 	}
 	after, err := m.buildAfter([]string{path})
 	if err != nil {
-		return diag.Join(err, diag.Place{File: m.show(path)}.Errorf("would not build once converted. Where a patch finds no object, that object's namespace is now filled in: give the patch a target with kind and name"))
+		return diag.Join(err, diag.Place{File: m.show(path)}.Errorf("would not build once converted. Where a patch or a generator finds no object, that object's namespace is now filled in: give the patch a target with kind and name, or the generator that namespace"))
 	}
 	m.plan.Builds = append(m.plan.Builds, Comparison{m.show(filepath.Dir(path)), len(after.Objects), m.compare(before, after)})
 	return nil
