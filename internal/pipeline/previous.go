@@ -208,7 +208,7 @@ func (r *Release) madeByNeeds(previous []object.Object) []object.Object {
 func hashOf(digits int, parts ...any) string {
 	written, err := json.Marshal(parts)
 	if err != nil { // a value such as .nan
-		written = fmt.Append(nil, parts)
+		written = fmt.Appendf(nil, "%v", parts)
 	}
 	return object.ShortHash(digits, string(written))
 }
