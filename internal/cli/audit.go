@@ -30,7 +30,7 @@ ServiceAccounts, the security of its pods, and what else an operator should know
 			return a.audit(command.Context(), pathArgument(args), flags)
 		},
 	}
-	flags.kustomizeFlags.addTo(command)
+	flags.addTo(command)
 	flags.format.addTo(command)
 	flags.failOn.addTo(command, audit.FindingNames)
 	command.Flags().BoolVar(&flags.images, "images", false, "print only the images, one a line")

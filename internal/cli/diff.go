@@ -41,7 +41,7 @@ version of a chart. It compares the objects field by field. It writes no file an
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error { return a.diff(command.Context(), args, flags) },
 	}
-	flags.kustomizeFlags.addTo(command)
+	flags.addTo(command)
 	flags.format.addTo(command)
 	flags.failOn.addTo(command, diff.DangerNames)
 	command.Flags().StringVar(&flags.ref, "ref", "", "compare PATH at this git commit with PATH as it is")

@@ -35,7 +35,7 @@ A controller uninstalls the release whose config is deleted. Read docs/migrate.m
 	command.Flags().BoolVar(&flags.write, "write", false, "make the changes")
 	command.Flags().IntVar(&flags.helmVersion, "helm-version", 0, "3 or 4: the Helm that renders your charts today (default: what each source implies)")
 	flags.format.addTo(command)
-	flags.kustomizeFlags.addTo(command)
+	flags.addTo(command)
 	return command
 }
 

@@ -29,7 +29,7 @@ has, the newest that its range admits, and the newest of all.`,
 			return a.outdated(command.Context(), pathArgument(args), flags)
 		},
 	}
-	flags.kustomizeFlags.addTo(command)
+	flags.addTo(command)
 	flags.format.addTo(command)
 	command.Flags().BoolVar(&flags.check, "check", false, "exit with 3 if a chart is behind or deprecated")
 	return command

@@ -50,7 +50,7 @@ With no flag, an exact version keeps its major version, and a range stays as it 
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error { return a.update(command.Context(), args, flags) },
 	}
-	flags.kustomizeFlags.addTo(command)
+	flags.addTo(command)
 	flags.format.addTo(command)
 	command.Flags().BoolVar(&flags.patch, "patch", false, "go to the newest version of the same major and minor")
 	command.Flags().BoolVar(&flags.minor, "minor", false, "go to the newest version of the same major")

@@ -44,7 +44,7 @@ func (p Placed) Marked() object.Object {
 		return p.Object
 	}
 	o := p.WithOwnMetadata()
-	o.SetAnnotation(marks.Placement, p.Mark.String())
+	o.SetAnnotation(marks.Placement, p.String())
 	return o
 }
 
