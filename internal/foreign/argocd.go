@@ -85,7 +85,7 @@ func (a *Application) readChart(d Document, s *fields, origin string) string {
 		a.Spec.Chart, a.Spec.Repo, a.Spec.Version = chart, repo, cmp.Or(revision, "*")
 	case strings.HasPrefix(repo, "oci://"):
 		a.Spec.Chart, a.Spec.Version = repo, revision
-	case origin != "" && !sameRepository(repo, origin) || !d.holds("//"+path.Join(folder, "Chart.yaml")):
+	case origin != "" && !SameRepository(repo, origin) || !d.holds("//"+path.Join(folder, "Chart.yaml")):
 		s.fail("path", "is a chart in another git repository, which a config cannot name: publish the chart, or copy it into this one")
 	default:
 		folder = path.Clean("/" + folder)
@@ -97,7 +97,8 @@ func (a *Application) readChart(d Document, s *fields, origin string) string {
 
 var gitDecoration = regexp.MustCompile(`^(\w+://)?([^/@]*@)?|(\.git)?/*$`)
 
-func sameRepository(a, b string) bool {
+// SameRepository reports whether two URLs name one git repository.
+func SameRepository(a, b string) bool {
 	bare := func(url string) string { return strings.Replace(gitDecoration.ReplaceAllString(url, ""), ":", "/", 1) }
 	return strings.EqualFold(bare(a), bare(b))
 }
@@ -109,7 +110,7 @@ func (a *Application) readValuesFiles(d Document, s *fields, sources []*fields, 
 		ref, below, _ := strings.Cut(written, "/")
 		switch at := slices.IndexFunc(sources, func(other *fields) bool { return "$"+other.rest.Text("ref") == ref }); {
 		case isURL(file):
-		case at >= 0 && (origin == "" || !sameRepository(sources[at].rest.Text("repoURL"), origin)):
+		case at >= 0 && (origin == "" || !SameRepository(sources[at].rest.Text("repoURL"), origin)):
 			s.fail("helm.valueFiles", "%s is in a repository that is not this checkout's origin, and a plugin is not given $ref files: copy it into this one, or run migrate in a clone of that", written)
 			continue
 		case at >= 0:

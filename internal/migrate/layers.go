@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"regexp"
@@ -15,17 +16,37 @@ import (
 	"github.com/helminflator/helm-inflator/internal/object"
 )
 
-// readAppliers notes a file's Flux Kustomizations, each of which is one more kustomization over its path.
-func (m *migration) readAppliers(f *file) {
-	for _, o := range f.objects {
-		if o.Is("kustomize.toolkit.fluxcd.io", "Kustomization") {
+// readAppliers notes the Flux Kustomizations of this repository, each of which is one more kustomization over its path.
+func (m *migration) readAppliers(sources []*file) {
+	var appliers []*kustomization
+	for _, f := range sources {
+		for _, o := range f.objects {
+			if !o.Is("kustomize.toolkit.fluxcd.io", "Kustomization") {
+				continue
+			}
 			k := &kustomization{dir: filepath.Join(m.root.Dir(), o.Text("spec", "path")), file: f}
 			spec, _ := json.Marshal(o["spec"])         // it was parsed from YAML
 			_ = json.Unmarshal(spec, &k.Kustomization) // Flux refuses a field of the wrong type
 			k.Namespace = o.Text("spec", "targetNamespace")
-			m.appliers = append(m.appliers, k)
+			if len(k.Namespace+k.NamePrefix+k.NameSuffix)+len(k.Patches)+len(k.Components) > 0 && m.readsThisRepository(sources, o, k.dir) {
+				appliers = append(appliers, k)
+			}
 		}
 	}
+	m.appliers = appliers
+}
+
+// readsThisRepository goes by the source's URL or flux bootstrap's name for it, else by the path: every repository has a root.
+func (m *migration) readsThisRepository(sources []*file, applier object.Object, dir string) bool {
+	ref := applier.Map("spec", "sourceRef")
+	if ref.Text("name") == "flux-system" {
+		return true
+	}
+	id := object.ID{Group: foreign.FluxSourceGroup, Kind: ref.Text("kind"), Namespace: cmp.Or(ref.Text("namespace"), applier.Namespace()), Name: ref.Text("name")}
+	if source, _ := m.find(sources, id); source.Kind() == "GitRepository" && m.origin() != "" {
+		return foreign.SameRepository(source.Text("spec", "url"), m.origin())
+	}
+	return dir != m.root.Dir()
 }
 
 // layersOver returns the chains to a file, each with the Flux Kustomization that applies it, if there is one.

@@ -90,6 +90,7 @@ func Prepare(ctx context.Context, options Options, path string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.readAppliers(sources)
 	faults := []error{m.convertFlux(sources)}
 	for _, f := range sources {
 		if m.covers(f.path) {

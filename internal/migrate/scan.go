@@ -58,7 +58,6 @@ func (m *migration) scan() (sources []*file, err error) {
 			f, err := m.read(path)
 			if f != nil {
 				m.files[path], sources = f, append(sources, f)
-				m.readAppliers(f)
 			}
 			if m.covers(path) {
 				return err
