@@ -59,10 +59,13 @@ func (a *app) migrate(ctx context.Context, path string, flags migrateFlags) erro
 	}
 	var out strings.Builder
 	for _, file := range plan.Files {
-		if flags.write {
-			out.WriteString("wrote " + file.Path + "\n")
-		} else {
+		switch {
+		case !flags.write:
 			out.WriteString(file.Diff)
+		case file.Removed:
+			out.WriteString("removed " + file.Path + "\n")
+		default:
+			out.WriteString("wrote " + file.Path + "\n")
 		}
 	}
 	_, err = io.WriteString(a.stdout, out.String()+plan.Report())

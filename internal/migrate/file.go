@@ -223,6 +223,39 @@ func (f *file) list(name string, first bool, items ...*yaml.Node) error {
 	return nil
 }
 
+// unlist takes an item out of a top-level list of a kustomization, and the list with its last one.
+func (f *file) unlist(name string, index int) error {
+	top, err := f.mapAt(0)
+	if err != nil {
+		return err
+	}
+	i := foreign.KeyIndex(top, name)
+	if i < 0 || top.Content[i+1].Kind != yaml.SequenceNode {
+		return diag.Place{Field: name}.Errorf("comes from an anchor, or is spelled in another case: write it out")
+	}
+	key, list := top.Content[i], top.Content[i+1]
+	dashAt := func(item *yaml.Node) int {
+		lines, at := f.lines(), item.Line-1
+		for !strings.HasPrefix(strings.TrimSpace(lines[at]), "-") {
+			at--
+		}
+		return at
+	}
+	switch {
+	case len(list.Content) == 1:
+		f.replaceKey(top, name)
+	case list.Style&yaml.FlowStyle != 0:
+		list.Content = slices.Delete(list.Content, index, index+1)
+		f.replaceKey(top, name, scalar(name), list)
+	case index+1 < len(list.Content):
+		f.splice(dashAt(list.Content[index]), dashAt(list.Content[index+1]), "")
+	default:
+		_, end := f.span(key)
+		f.splice(dashAt(list.Content[index]), end, "")
+	}
+	return nil
+}
+
 func scalar(value string) *yaml.Node { return foreign.NodeOf(value) }
 
 func mapping(pairs ...*yaml.Node) *yaml.Node {

@@ -84,6 +84,7 @@ func (m *migration) readHelmRelease(sources []*file, f *file, i int) (*helmRelea
 	if len(namespaces) > 1 {
 		return nil, diag.Place{Field: "metadata.namespace"}.Errorf("differs between the overlays (%s): save what kustomize build prints for each, and migrate that", diag.Some(namespaces))
 	}
+	m.takeOverlayPatches(sources, r)
 	if err := m.checkUnpatched(f, d.Object); err != nil {
 		return nil, err
 	}
@@ -175,6 +176,7 @@ func (m *migration) replaceHelmRelease(sources []*file, r *helmRelease, taken na
 	}
 	m.note(r.file, r.Spec.ReleaseName, "Flux uninstalls a release whose HelmRelease is pruned, and cannot run this config: before you push, "+guide)
 	name := taken.free(r.made)
+	r.made.Name = name
 	r.file.replaceDocument(r.index, inflator(name, nil, r.made.spec(lastingName(name, r.chains))))
 	return nil
 }
@@ -219,7 +221,7 @@ func (m *migration) finishFluxBuild(dir string, releases []*helmRelease) error {
 	k := m.kustomizations[dir]
 	each.files = []string{k.file.path}
 	m.checks = append(m.checks, each)
-	if len(k.Patches)+len(k.Images)+len(k.Labels)+len(k.CommonLabels)+len(k.CommonAnnotations)+len(k.NamePrefix+k.NameSuffix) > 0 { //nolint:staticcheck // commonLabels still builds
+	if len(k.allPatches())-len(k.taken)+len(k.Images)+len(k.Labels)+len(k.CommonLabels)+len(k.CommonAnnotations)+len(k.NamePrefix+k.NameSuffix) > 0 { //nolint:staticcheck // commonLabels still builds
 		m.note(k.file, "", "its patches, images, labels and name prefixes now reach the charts' objects too, which Flux kept from them")
 	}
 	if err := m.addInflation(k); err != nil {

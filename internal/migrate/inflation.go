@@ -24,19 +24,28 @@ transformers:
     name: charts
 `
 
-// addInflation makes a kustomization inflate its configs after its other Components and before its own patches.
-func (m *migration) addInflation(k *kustomization) error {
-	dir := filepath.Join(k.dir, inflationFolder)
-	if slices.ContainsFunc(k.Components, func(entry string) bool {
+func (m *migration) hasInflation(k *kustomization) bool {
+	return slices.ContainsFunc(k.Components, func(entry string) bool {
 		component := m.files[filepath.Join(k.dir, entry, "kustomization.yaml")]
 		return component != nil && strings.Contains(component.text, "kind: "+api.KindInflation)
-	}) {
+	})
+}
+
+// addInflation makes a kustomization inflate its configs after its other Components and before its own patches.
+func (m *migration) addInflation(k *kustomization) error {
+	if m.hasInflation(k) {
 		return nil
 	}
+	dir := filepath.Join(k.dir, inflationFolder)
 	for exists(dir) {
 		dir += "-charts"
 	}
-	m.create(dir, "kustomization.yaml").text = inflationComponent
+	component := m.create(dir, "kustomization.yaml")
+	component.text = inflationComponent
+	patches, err := m.moveOverlayPatches(k)
+	if err := diag.Join(err, component.list("patches", false, patches...)); err != nil {
+		return diag.Place{File: m.show(k.file.path)}.Wrap(err)
+	}
 	k.Components = append(k.Components, filepath.Base(dir))
 	return diag.Place{File: m.show(k.file.path)}.Wrap(k.file.list("components", false, scalar(filepath.Base(dir))))
 }

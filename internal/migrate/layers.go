@@ -92,7 +92,7 @@ func (m *migration) withComponents(chains []chain) []*kustomization {
 func (m *migration) checkUnpatched(f *file, source object.Object) error {
 	for _, k := range m.withComponents(m.layersOver(f)) {
 		if m.changes(k, source) {
-			return diag.Place{Release: source.Name()}.Errorf("%s patches this %s, and patches are not converted: save what kustomize build (or flux build) prints for each overlay, and migrate that; "+
+			return diag.Place{Release: source.Name()}.Errorf("%s patches this %s in a way that is not converted: save what kustomize build (or flux build) prints for each overlay, and migrate that; "+
 				"or remove the patch, and write it again as docs/overlays.md shows", m.show(k.file.path), source.Kind())
 		}
 	}
@@ -105,9 +105,8 @@ func (m *migration) changes(k *kustomization, o object.Object) bool {
 		content, _ := m.root.ReadFile(k.dir, path)
 		return string(content)
 	}
-	for _, patch := range k.allPatches() {
-		text := patch.Patch + read(patch.Path)
-		if patch.Target == nil && strings.Contains(text, o.Kind()) && strings.Contains(text, o.Name()) || selects(patch.Target, o) {
+	for i, patch := range k.allPatches() {
+		if _, taken := k.taken[i]; !taken && m.aims(k, patch, o) {
 			return true
 		}
 	}

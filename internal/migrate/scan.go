@@ -22,6 +22,8 @@ type kustomization struct {
 	types.Kustomization
 	dir  string
 	file *file
+	// taken holds the patches that are converted, by their place in allPatches.
+	taken map[int]overlayPatch
 }
 
 // use is one entry of a kustomization.
@@ -116,7 +118,7 @@ func (m *migration) read(path string) (*file, error) {
 
 //nolint:staticcheck // the deprecated fields still build
 func (m *migration) readKustomization(f *file) {
-	k := &kustomization{dir: filepath.Dir(f.path), file: f}
+	k := &kustomization{dir: filepath.Dir(f.path), file: f, taken: map[int]overlayPatch{}}
 	if f.broken = k.Unmarshal([]byte(f.text)); f.broken != nil {
 		return
 	}

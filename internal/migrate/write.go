@@ -16,10 +16,12 @@ import (
 	"github.com/helminflator/helm-inflator/internal/diag"
 )
 
-// FileChange is a file that the migration edits or makes.
+// FileChange is a file that the migration edits, makes or removes.
 type FileChange struct {
 	Path string `json:"path"`
 	New  bool   `json:"new"`
+	// Removed is set for a patch whose content has moved.
+	Removed bool `json:"removed,omitempty"`
 	// Diff is a unified diff.
 	Diff string `json:"diff"`
 }
@@ -64,11 +66,13 @@ func (m *migration) listChanges() {
 	m.plan.edited = m.edited()
 	for _, f := range m.plan.edited {
 		path := m.show(f.path)
-		before := "a/" + path
+		before, after := "a/"+path, "b/"+path
 		if f.original == nil {
 			before = "/dev/null"
+		} else if f.text == "" {
+			after = "/dev/null"
 		}
-		m.plan.Files = append(m.plan.Files, FileChange{Path: path, New: f.original == nil, Diff: f.diff(before, "b/"+path)})
+		m.plan.Files = append(m.plan.Files, FileChange{Path: path, New: f.original == nil, Removed: f.text == "", Diff: f.diff(before, after)})
 	}
 }
 
@@ -89,7 +93,7 @@ func (p *Plan) Write() (err error) {
 	// New files go first, so that an interruption leaves nothing that names a missing one.
 	for _, isNew := range []bool{true, false} {
 		for i, f := range p.edited {
-			if p.Files[i].New != isNew {
+			if p.Files[i].New != isNew || p.Files[i].Removed {
 				continue
 			}
 			if err := os.Rename(staged[i], f.path); err != nil {
@@ -97,7 +101,12 @@ func (p *Plan) Write() (err error) {
 			}
 		}
 	}
-	return nil
+	for i, f := range p.edited {
+		if p.Files[i].Removed {
+			err = errors.Join(err, os.Remove(f.path))
+		}
+	}
+	return err
 }
 
 func (f *file) stage() (path string, err error) {
