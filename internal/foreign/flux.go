@@ -82,6 +82,10 @@ func (r *HelmRelease) readSource(f *fields, namespace string, find func(object.I
 	}
 	id := object.ID{Group: FluxSourceGroup, Kind: f.text(at + ".kind"), Namespace: cmp.Or(f.text(at+".namespace"), namespace), Name: f.text(at + ".name")}
 	f.skip(at + ".apiVersion")
+	if id.Kind == "" {
+		f.fail(at+".kind", "is missing: if this file is a patch that no kustomization lists, delete it or give a narrower path")
+		return
+	}
 	if id.Kind != "HelmRepository" && id.Kind != "OCIRepository" {
 		f.fail(at, "is of kind %q, and only a HelmRepository or an OCIRepository is converted: for a chart in this repository, write a HelmChartInflator with its path", id.Kind)
 		return
