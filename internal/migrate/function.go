@@ -59,7 +59,7 @@ func (m *migration) convertFunction(f *file, i int) error {
 	if d.Annotation("config.kubernetes.io/function") != "" {
 		m.drop(f, "", []string{"the annotation config.kubernetes.io/function, which named the other tool"})
 	}
-	if kptfile != nil && len(helmMutators(kptfile.objects[0])) > 0 {
+	if kptfile != nil {
 		m.note(kptfile, "", "make its mutator helm-inflator, and delete the objects that the old function wrote: ours are marked with their owner")
 	}
 	if len(all) == 1 {
