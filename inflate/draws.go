@@ -38,7 +38,7 @@ func (d *draws) draw(name string, args []reflect.Value) []reflect.Value {
 	if d.values[name] == nil { // only this goroutine writes
 		d.onFirst(name)
 	}
-	results := plainFunctions[name].Call(args)
+	results := callChance(name, args)
 	d.update(func() { d.values[name] = append(d.values[name], results[0]) })
 	return results
 }

@@ -87,6 +87,8 @@ func Inflate(ctx context.Context, files []File, request Request) (*Result, error
 	if err != nil {
 		return nil, err
 	}
+	renderingsAtWork.Add(1)
+	defer renderingsAtWork.Add(-1)
 	r := &rendering{request: request, helm: helm}
 	if err := r.run(ctx, files); err != nil {
 		return nil, err
@@ -141,6 +143,9 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 		return again, err
 	})
 	defer probes.running.Wait()
+	if r.request.Probe && hasSpareCore() && mayDraw(files) {
+		probes.startNext()
+	}
 	rendered, err := probes.beside(render)
 	if err := <-schemaVerdict; err != nil {
 		return err

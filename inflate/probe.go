@@ -21,7 +21,8 @@ type Variation struct {
 	Others []object.Object
 }
 
-// probes are further runs of the templates, beside the real one. They start when that first calls on chance or the clock.
+// probes are further runs of the templates, beside the real one. They start, at the latest, when that first
+// calls on chance or the clock.
 type probes struct {
 	prepare func() (renderFunc, error)
 	// left are the probes that are not started. A random number gets more than one, to meet a template's thresholds.
@@ -39,8 +40,7 @@ func newProbes(wanted bool, prepare func() (renderFunc, error)) *probes {
 	}
 	p.real = newDraws(func(name string) {
 		for len(p.left) > 0 && (p.outputs == nil || name == "randInt") {
-			p.start(p.left[0])
-			p.left = p.left[1:]
+			p.startNext()
 		}
 		p.drew = true
 	})
@@ -53,8 +53,9 @@ func (p *probes) beside(render renderFunc) (map[string]string, error) {
 	return renderWith(p.real, render)
 }
 
-func (p *probes) start(pickInt intChoice) {
-	output := new(map[string]string)
+func (p *probes) startNext() {
+	pickInt, output := p.left[0], new(map[string]string)
+	p.left = p.left[1:]
 	p.outputs = append(p.outputs, output)
 	p.running.Go(func() {
 		if render, err := p.prepare(); err == nil {
@@ -67,7 +68,9 @@ func (p *probes) start(pickInt intChoice) {
 
 // compare waits for the probes, and reads only the files that came out differently.
 func (r *rendering) compare(p *probes, rendered map[string]string, documents []document) {
-	p.running.Wait()
+	if p.running.Wait(); !p.drew {
+		return
+	}
 	made := map[string][]object.Object{}
 	for _, d := range documents {
 		made[d.file] = append(made[d.file], d.objects...)

@@ -3,12 +3,13 @@ package chartfs
 import (
 	"archive/tar"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/helminflator/helm-inflator/internal/limits"
 )
