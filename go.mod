@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/blues/jsonata-go v1.5.4
 	github.com/google/go-containerregistry v0.22.1
+	github.com/klauspost/compress v1.20.3
 	github.com/rogpeppe/go-internal v1.14.1
 	github.com/spf13/cobra v1.10.2
 	github.com/stretchr/testify v1.12.1
