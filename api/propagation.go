@@ -46,7 +46,7 @@ type OCMOptions struct {
 	Namespace       string   `json:"namespace,omitempty" doc:"The hub namespace of Placements and ManifestWorkReplicaSets. Default: default."`
 	ClusterSets     []string `json:"clusterSets,omitempty" doc:"The cluster sets that Placements choose from. Default: all that are bound to the namespace."`
 	BindClusterSets bool     `json:"bindClusterSets,omitempty" doc:"Also emit a ManagedClusterSetBinding for each of clusterSets."`
-	Parts           int      `json:"parts,omitempty" doc:"Spread each release's small objects over this many works. Default: 1, or 16 or 256 where they do not fit."`
+	Parts           int      `json:"parts,omitempty" doc:"Spread each release's objects over this many works. Unset, only ConfigMaps are spread, where they do not fit."`
 }
 
 // ClusterAPIOptions shape the objects for Cluster API.

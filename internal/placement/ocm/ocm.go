@@ -30,8 +30,10 @@ type propagation struct {
 	*placement.Handover
 	order    []audience
 	families map[audience]*family
-	// spread are the owners whose objects did not fit one work, and large the works that client-side apply refuses.
+	// spread are the owners whose ConfigMaps did not fit one work, and large the works that client-side apply refuses.
 	spread, large []string
+	// apart are the objects that move between works when an override or a label changes.
+	apart []string
 }
 
 // Propagate returns a ManifestWork for each cluster that is known by name, and a ManifestWorkReplicaSet for the rest.
@@ -69,8 +71,9 @@ func Propagate(h *placement.Handover) ([]object.Object, error) {
 	for _, cluster := range clusters {
 		objects = append(objects, byCluster[cluster]...)
 	}
-	h.Warn("objects that do not fit one work are spread over several, and move when the number of those changes, which may delete them for a moment: "+
-		"set ocm.parts in a Propagation to fix it for %s", p.spread)
+	h.Warn("ConfigMaps that do not fit one work are spread over several, and may be deleted for a moment when the number of those changes: %s", p.spread)
+	h.Warn("objects that not all clusters get alike have ManifestWorkReplicaSets of their own, and OCM may delete them when they move between those. "+
+		"An inventory keeps them in one work: %s", p.apart)
 	h.WarnOfSize(p.large)
 	return objects, h.CheckNames(longestName, clusters)
 }
@@ -92,6 +95,9 @@ func (p *propagation) add(form placement.Placed, position int, usual map[string]
 	to := audience{owner: owner, variant: "placed"}
 	if form.Clusters.Key() != usual[owner] {
 		to.variant = m.label() + "-" + strconv.Itoa(position+1)
+		if !m.kept {
+			p.apart = append(p.apart, m.ID().String())
+		}
 	}
 	p.join(to, form.Clusters, m)
 	return nil

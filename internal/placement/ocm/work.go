@@ -13,7 +13,7 @@ import (
 const (
 	// workLimit is what OCM's webhook allows for the JSON of a work's manifests.
 	workLimit = 512_000
-	// aloneFrom is the size from which an object has a work to itself.
+	// aloneFrom is the size from which a ConfigMap or a Secret has a work to itself.
 	aloneFrom = 32 << 10
 )
 
@@ -57,10 +57,14 @@ func (m *manifest) label() string {
 func (m *manifest) orphansItsWork() bool { return m.IsCRD() || m.kept && m.plural == "" }
 
 // suffix says which work of its family an object is in. It depends on no other object, because one that moves
-// between works may be deleted on the way.
-func (m *manifest) suffix(parts int) string {
-	if m.size >= aloneFrom || m.orphansItsWork() {
+// between works may be deleted on the way. Unless the parts were chosen, only plain data ever moves.
+func (m *manifest) suffix(parts int, chosen bool) string {
+	isConfigMap := m.Is("", "ConfigMap")
+	if m.size >= aloneFrom && (isConfigMap || m.Is("", "Secret")) || m.orphansItsWork() {
 		return m.label()
+	}
+	if !chosen && !isConfigMap {
+		return ""
 	}
 	number, _ := strconv.ParseUint(m.hash, 16, 64) // it is hexadecimal
 	part := int(number % uint64(parts))
@@ -78,14 +82,14 @@ type work struct {
 
 // split puts a family's objects into works that are under the limit.
 func (p *propagation) split(to audience, manifests []*manifest) ([]work, error) {
-	tries := []int{1, 16, 256}
-	if p.Config.OCM.Parts > 0 {
+	tries, chosen := []int{1, 16, 256}, p.Config.OCM.Parts > 0
+	if chosen {
 		tries = []int{p.Config.OCM.Parts}
 	}
 	for i, parts := range tries {
 		var works []work
-		for _, together := range placement.GroupBy(manifests, func(m *manifest) string { return m.suffix(parts) }) {
-			w := work{suffix: together[0].suffix(parts), manifests: together}
+		for _, together := range placement.GroupBy(manifests, func(m *manifest) string { return m.suffix(parts, chosen) }) {
+			w := work{suffix: together[0].suffix(parts, chosen), manifests: together}
 			for _, m := range together {
 				w.size += m.size
 			}
@@ -97,6 +101,10 @@ func (p *propagation) split(to audience, manifests []*manifest) ([]work, error) 
 			}
 			return works, nil
 		}
+	}
+	if !chosen {
+		return nil, fmt.Errorf("the objects of %s, even without its ConfigMaps, do not fit one work of %d bytes: set ocm.parts in a Propagation, to 16 or so. "+
+			"If the release is installed, OCM may delete the objects that this moves, and make them again", to.owner, workLimit)
 	}
 	return nil, fmt.Errorf("the objects of %s do not fit %d works of %d bytes: raise ocm.parts in the Propagation", to.owner, tries[len(tries)-1], workLimit)
 }

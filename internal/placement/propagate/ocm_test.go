@@ -3,6 +3,7 @@ package propagate_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -80,8 +81,31 @@ func TestOCMSizeLimit(t *testing.T) {
 	done := ocm.run(t, many...)
 	assert.Len(t, worksOf(done), 200)
 	assert.Contains(t, done.warnings, "apps.web (now 16)")
-	assert.NotContains(t, fleet{spec: "to: ocm, ocm: {parts: 16}"}.run(t, many...).warnings, "ocm.parts")
+	assert.NotContains(t, fleet{spec: "to: ocm, ocm: {parts: 16}"}.run(t, many...).warnings, "spread")
 	fleet{spec: "to: ocm, ocm: {parts: 1}"}.refuses(t, "raise ocm.parts", many...)
+}
+
+func TestOCMMovesOnlyDataByItself(t *testing.T) {
+	database := func(name string, size int) object.Object {
+		o := marked(t, "example.com/v1 Database apps/"+name, onA)
+		o.Set(strings.Repeat("a", size), "spec", "schema")
+		return o
+	}
+	objects := []object.Object{database("small", 10), database("grown", 300_000), marked(t, deployment, onA)}
+	for i := range 100 {
+		objects = append(objects, filler(t, fmt.Sprint("m", i), onA, 10_000))
+	}
+	assert.Subset(t, worksOf(ocm.run(t, objects...)), map[string]string{"small": "apps.web", "grown": "apps.web", "web": "apps.web"})
+
+	objects = append(objects, database("more", 300_000))
+	ocm.refuses(t, "set ocm.parts", objects...)
+	assert.Len(t, worksOf(fleet{spec: "to: ocm, ocm: {parts: 64}"}.run(t, objects...)), len(objects))
+}
+
+func TestOCMWarnsOfObjectsThatCanMove(t *testing.T) {
+	objects := []object.Object{filler(t, "a", "{}", 1), filler(t, "b", "{}", 1), marked(t, deployment, onEdge)}
+	assert.Contains(t, ocm.run(t, objects...).warnings, "An inventory keeps them in one work: Deployment apps/web")
+	assert.NotContains(t, fleet{ocm.spec, clusters("x/a tier: edge", "x/b")}.run(t, objects...).warnings, "move")
 }
 
 // worksOf returns the name of each object's work.
