@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helminflator/helm-inflator/internal/chance"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
 )
 
-// randomFields holds, for each release, the first value that any variant had in each random field.
-type randomFields map[randomOwner]map[randomField]any
+// randomFields holds, for each release, the first draws that any variant had in each random field.
+type randomFields map[randomOwner]map[randomField]chance.Draws
 
 type randomOwner struct{ file, dir, release string }
 
@@ -18,6 +19,16 @@ type randomField struct {
 	id   object.ID
 	path string
 }
+
+// drawnField is a random field of the object at an index of its release.
+type drawnField struct {
+	randomField
+	index int
+	at    object.Path
+	draws chance.Draws
+}
+
+func (f drawnField) String() string { return f.id.String() + " " + f.at.String() }
 
 // settle gives each random field the value that it had first, so that it is no difference between clusters. It
 // comes before kustomize, which may copy the value or hash it into a name.
@@ -28,36 +39,60 @@ func (r randomFields) settle(output *pipeline.Output) {
 		}
 		owner := randomOwner{release.Config.File, release.Config.Dir, release.Spec.ID()}
 		if r[owner] == nil {
-			r[owner] = map[randomField]any{}
+			r[owner] = map[randomField]chance.Draws{}
 		}
-		if fresh := settleRelease(release, r[owner]); fresh != nil {
-			output.Warnings = append(output.Warnings, release.Place().At("placement").Errorf(
-				"random fields take the first variant's values, but it lacks some in %s: if they must match the others, as a CA bundle must, set them through values", diag.Some(fresh)))
-		}
+		output.Warnings = append(output.Warnings, settleRelease(release, r[owner])...)
 	}
 }
 
-// settleRelease returns the objects that keep a value of their own, if others have taken an earlier variant's.
-func settleRelease(release *pipeline.Release, first map[randomField]any) (fresh []string) {
+// settleRelease changes all random fields or none, since one may repeat another, or be signed with it.
+func settleRelease(release *pipeline.Release, first map[randomField]chance.Draws) (warnings []error) {
+	warn := func(format string, names []string) {
+		if names != nil {
+			warnings = append(warnings, release.Place().At("placement").Errorf(format, diag.Some(slices.Compact(names))))
+		}
+	}
+	fields := drawnFields(release)
+	var differing, fresh, salted []string
+	for _, f := range fields {
+		if earlier, seen := first[f.randomField]; seen && chance.Differ(earlier, f.draws) {
+			differing = append(differing, f.String())
+		}
+	}
+	if differing != nil {
+		warn("%s is partly random, and the rest of it differs between clusters, so each such variant keeps its own value in all "+
+			"random fields: if they must match, set them through values", differing)
+		return warnings
+	}
 	replaced := false
-	for i, o := range release.Objects {
-		for _, path := range release.Random[o.ID()] {
-			value, found := o.At(path)
-			if !found || release.HasRandomIdentity(o.ID()) {
-				continue
-			}
-			field := randomField{o.ID(), stablePath(o, path)}
-			if earlier, seen := first[field]; !seen {
-				first[field], fresh = value, append(fresh, o.ID().String())
-			} else if !object.EqualValues(earlier, value) {
-				release.Objects[i], replaced = release.Objects[i].With(path, earlier), true
+	for _, f := range fields {
+		if earlier, seen := first[f.randomField]; !seen {
+			first[f.randomField], fresh = f.draws, append(fresh, f.id.String())
+		} else if !object.EqualValues(earlier[0], f.draws[0]) {
+			release.Objects[f.index], replaced = release.Objects[f.index].With(f.at, earlier[0]), true
+			if f.draws.HasSaltedHash() {
+				salted = append(salted, f.String())
 			}
 		}
 	}
-	if !replaced {
-		return nil
+	if replaced {
+		warn("random fields take the first variant's values, but it lacks some in %s: if they must match the others, as a CA bundle must, set them through values", fresh)
+		warn("%s takes the first variant's salted hash: if the password differs between clusters, set the hash through values", salted)
 	}
-	return slices.Compact(fresh)
+	return warnings
+}
+
+func drawnFields(release *pipeline.Release) []drawnField {
+	var fields []drawnField
+	for i, o := range release.Objects {
+		for _, path := range release.Random[o.ID()] {
+			if value, found := o.At(path); found && !release.HasRandomIdentity(o.ID()) {
+				draws := append(chance.Draws{value}, release.Redrawn(path, value)...)
+				fields = append(fields, drawnField{randomField{o.ID(), stablePath(o, path)}, i, path, draws})
+			}
+		}
+	}
+	return fields
 }
 
 // stablePath calls the items of a list by name, because another variant may have more of them.

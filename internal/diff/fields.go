@@ -7,6 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/helminflator/helm-inflator/internal/chance"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/secret"
 )
@@ -64,7 +65,7 @@ func (c *comparison) values(at place, before, after any) {
 	if object.EqualValues(before, after) {
 		return
 	}
-	before, after = withoutChance(c.old.drawsOf(at, before), c.new.drawsOf(at, after))
+	before, after = chance.Without(c.old.drawsOf(at, before), c.new.drawsOf(at, after))
 	if object.EqualValues(before, after) {
 		c.folded.Random++
 		return

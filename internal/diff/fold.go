@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/chance"
 )
 
 // drawsOf returns a value and, if its chart drew it by chance, what other renderings have in its place. It goes by the
 // value, because a patch may have moved the field, or given it a value of its own.
-func (l located) drawsOf(at place, value any) draws {
-	found := draws{value}
+func (l located) drawsOf(at place, value any) chance.Draws {
+	found := chance.Draws{value}
 	if l.Release == nil || value == nil || len(at.keys) == 0 {
 		return found
 	}
@@ -26,20 +26,10 @@ func (l located) drawsOf(at place, value any) draws {
 		if slices.Equal(keys, []string{"metadata", "name"}) { // kustomize may have added to it
 			return append(found, nil)
 		}
-		for _, variation := range l.Release.Rendered.Random {
-			drawn, _ := variation.Object.At(path)
-			if !object.EqualValues(drawn, value) {
-				continue
-			}
-			for _, other := range variation.Others {
-				if redrawn, _ := other.At(path); !object.EqualValues(redrawn, value) {
-					found = append(found, redrawn)
-				}
-			}
-		}
+		found = append(found, l.Release.Redrawn(path, value)...)
 	}
 	if l.Is("", "Secret") && at.keys[0] == "data" {
-		return found.decoded()
+		return found.Decoded()
 	}
 	return found
 }

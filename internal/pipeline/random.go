@@ -90,6 +90,22 @@ func (r *Release) judgeRandom(input Input) error {
 	return nil
 }
 
+// Redrawn returns what other renderings have in the place of a random value.
+func (r *Release) Redrawn(path object.Path, value any) []any {
+	var others []any
+	for _, v := range r.Rendered.Random {
+		if drawn, _ := v.Object.At(path); !object.EqualValues(drawn, value) {
+			continue
+		}
+		for _, other := range v.Others {
+			if redrawn, _ := other.At(path); !object.EqualValues(redrawn, value) {
+				others = append(others, redrawn)
+			}
+		}
+	}
+	return others
+}
+
 // isPartOfID reports whether a message would give away a random field by naming the object.
 func isPartOfID(path object.Path) bool {
 	return slices.Equal(path, namePath) || slices.Equal(path, object.Path{"metadata", "namespace"})

@@ -54,7 +54,7 @@ func rulesFor(h *placement.Handover, base object.Object, form placement.Placed, 
 	switch {
 	case base.Is("", "Secret") && (differs("data") || differs("stringData")):
 		return nil, fmt.Errorf("%s has other data on %s, and a Secret's data never goes into a policy: "+
-			"give it another name there, or have the chart use a Secret that each cluster has", base.ID(), form.Clusters)
+			"if it is random, set it through values; else give it another name there, or have the chart use a Secret that each cluster has", base.ID(), form.Clusters)
 	case differs("apiVersion"):
 		return nil, fmt.Errorf("%s is %s, but %s on %s, and Karmada cannot override that: make it two releases", base.ID(), base.APIVersion(), wanted.APIVersion(), form.Clusters)
 	case divided && differs("spec", "replicas"):

@@ -1,4 +1,5 @@
-package diff
+// Package chance tells the random parts of a value from the rest, by what other renderings have in its place.
+package chance
 
 import (
 	"encoding/base64"
@@ -34,12 +35,12 @@ var grains = []func(string) []string{
 	func(text string) []string { return []string{text} },
 }
 
-// draws are one field in several renderings of the same chart and values, the real one first.
-type draws []any
+// Draws are one field in several renderings of the same chart and values, the real one first.
+type Draws []any
 
-// withoutChance returns the old and the new value, with chance in the place of what varies among their draws.
+// Without returns the old and the new value, with chance in the place of what varies among their draws.
 // Both are cut at the same grain, since the grain that fits may itself be a matter of chance.
-func withoutChance(before, after draws) (oldValue, newValue any) {
+func Without(before, after Draws) (oldValue, newValue any) {
 	for _, cut := range grains {
 		var oldFits, newFits bool
 		oldValue, oldFits = before.steady(cut)
@@ -50,12 +51,12 @@ func withoutChance(before, after draws) (oldValue, newValue any) {
 	return oldValue, newValue
 }
 
-// decoded is for the data of a Secret.
-func (d draws) decoded() draws {
+// Decoded is for the data of a Secret.
+func (d Draws) Decoded() Draws {
 	if len(d) == 1 {
 		return d
 	}
-	plain := make(draws, len(d))
+	plain := make(Draws, len(d))
 	for i, value := range d {
 		text, _ := value.(string)
 		if data, err := base64.StdEncoding.DecodeString(text); err == nil && utf8.Valid(data) {
@@ -65,7 +66,7 @@ func (d draws) decoded() draws {
 	return plain
 }
 
-func (d draws) steady(cut func(string) []string) (value any, fits bool) {
+func (d Draws) steady(cut func(string) []string) (value any, fits bool) {
 	if len(d) == 1 {
 		return d[0], true
 	}
@@ -99,7 +100,7 @@ func (d draws) steady(cut func(string) []string) (value any, fits bool) {
 func isSeparator(piece string) bool { return len(piece) == 1 && strings.Contains(separators, piece) }
 
 // withoutDrawnKeys takes out certificates and keys whole: their length varies, and some of their lines agree by chance.
-func (d draws) withoutDrawnKeys(text string) string {
+func (d Draws) withoutDrawnKeys(text string) string {
 	return pemBlock().ReplaceAllStringFunc(text, func(block string) string {
 		for _, value := range d {
 			if other, _ := value.(string); !strings.Contains(other, block) {
