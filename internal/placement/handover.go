@@ -101,7 +101,9 @@ func (h *Handover) UsualClusters() map[string]string {
 		if forms[0].IsCRD() || forms[0].Is("", "Namespace") { // often shared, and then on more clusters
 			weight = 1
 		}
-		if count[v] += weight; count[v] > count[vote{v.owner, usual[v.owner]}] {
+		count[v] += weight
+		// A tie goes by the key, since hosts hand the objects over in different orders.
+		if leader := usual[v.owner]; cmp.Or(cmp.Compare(count[v], count[vote{v.owner, leader}]), cmp.Compare(leader, v.clusters)) > 0 {
 			usual[v.owner] = v.clusters
 		}
 	}

@@ -153,7 +153,10 @@ func (inv *Inventory) Check(names ...string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the inventory has no cluster %s%s", diag.Some(missing), suggest.Hint(missing[0], namesOf(inv.Clusters())))
+	if nearest, likely := suggest.Nearest(missing[0], namesOf(inv.Clusters())); likely { // callers go on with the sentence
+		return fmt.Errorf("the inventory has no cluster %s (did you mean %q?)", diag.Some(missing), nearest)
+	}
+	return fmt.Errorf("the inventory has no cluster %s", diag.Some(missing))
 }
 
 // Members returns the inventory's clusters that are in a set, by name.

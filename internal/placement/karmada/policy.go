@@ -1,6 +1,7 @@
 package karmada
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,6 +97,7 @@ func propagationPolicy(h *placement.Handover, templates []*template) (object.Obj
 		}
 	}
 	if options.DependentOverrides && awaited != nil {
+		slices.Sort(awaited)
 		spec["dependentOverrides"] = placement.List(awaited)
 	}
 	policy := h.New(apiVersion, first.policy.kind("PropagationPolicy"), first.policy.namespace, first.policy.name)
@@ -105,6 +107,9 @@ func propagationPolicy(h *placement.Handover, templates []*template) (object.Obj
 
 // selectors name no object and no namespace, which kustomize would leave stale. Karmada needs one for each kind.
 func selectors(templates []*template, label string) []any {
+	templates = slices.SortedFunc(slices.Values(templates), func(a, b *template) int {
+		return cmp.Or(cmp.Compare(a.Kind(), b.Kind()), cmp.Compare(a.APIVersion(), b.APIVersion()))
+	})
 	var all []any
 	for _, alike := range placement.GroupBy(templates, func(t *template) [2]string { return [2]string{t.APIVersion(), t.Kind()} }) {
 		selector := object.Object{"apiVersion": alike[0].APIVersion(), "kind": alike[0].Kind()}

@@ -33,7 +33,7 @@ manifestConfigs:
 deleteOption:
   propagationPolicy: SelectivelyOrphan
   selectivelyOrphans:
-    orphaningRules: [{group: "", resource: persistentvolumeclaims, name: data, namespace: apps}, {group: "", resource: namespaces, name: apps}]`), work["spec"])
+    orphaningRules: [{group: "", resource: namespaces, name: apps}, {group: "", resource: persistentvolumeclaims, name: data, namespace: apps}]`), work["spec"])
 }
 
 func TestOCMCRDPolicies(t *testing.T) {

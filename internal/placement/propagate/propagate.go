@@ -2,6 +2,7 @@
 package propagate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,12 @@ func Run(config *api.Propagation, inventory *placement.Inventory, builds []place
 	h := &placement.Handover{Config: config, Inventory: inventory}
 	if err := sortOut(h, all); err != nil {
 		return nil, nil, err
+	}
+	if Wraps(config.To) { // kpt hands objects over in one order when they are new, and in another once they are files
+		slices.SortStableFunc(h.Objects, func(a, b placement.Forms) int {
+			x, y := a[0], b[0]
+			return cmp.Or(cmp.Compare(x.Namespace(), y.Namespace()), cmp.Compare(x.Name(), y.Name()), cmp.Compare(x.Kind(), y.Kind()), cmp.Compare(x.Group(), y.Group()))
+		})
 	}
 	warn(h)
 	made, err := systems[config.To](h)

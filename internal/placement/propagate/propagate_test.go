@@ -2,6 +2,7 @@ package propagate_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -176,5 +177,19 @@ func TestPropagationIsChecked(t *testing.T) {
 		"to: cluster-api, clusterAPI: {nameLabel: 'a b', namespace: _}": "no label key",
 	} {
 		fleet{spec: spec}.refuses(t, want)
+	}
+}
+
+// kpt hands over new objects in the chart's order, and on the next run in the order of their files.
+func TestTheOrderOfObjectsDoesNotMatter(t *testing.T) {
+	objects := []object.Object{
+		filler(t, "one", "{}", 1), filler(t, "two", "{}", 1), marked(t, "v1 Service apps/web", "{}"),
+		marked(t, deployment, onEdge), marked(t, "example.com/v1 Lamp apps/web", onEdge), marked(t, "example.com/v1 Bulb apps/web", onEdge),
+	}
+	reversed := slices.Clone(objects)
+	slices.Reverse(reversed)
+	for _, system := range propagate.Systems {
+		f := fleet{spec: "to: " + system}
+		assert.ElementsMatch(t, f.run(t, objects...).objects, f.run(t, reversed...).objects, system)
 	}
 }
