@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/helminflator/helm-inflator/internal/cache"
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/internal/limits"
 	"github.com/helminflator/helm-inflator/internal/rootfs"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 	"github.com/helminflator/helm-inflator/registry/internal/fault"
 	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
 	"github.com/helminflator/helm-inflator/registry/internal/once"
@@ -78,7 +78,7 @@ type Version struct {
 
 // New returns a Client. It checks the environment, but reads no file and makes no request.
 func New(options Options) (*Client, error) {
-	env := environ.Parse(options.Environ)
+	env := environ.Env(options.Environ)
 	warn := onceEach(options.Warn)
 	root, rootErr := rootfs.At(options.Root)
 	bounds, limitsErr := limits.FromEnv(env.Get)

@@ -49,10 +49,10 @@ func notes(template string) map[string]string {
 }
 
 func TestFindsSlips(t *testing.T) {
-	found := find(t, "{replcas: 2, port: 1, unheardOf: {a: 1}, server: {prot: 1, tls: {enable: true}, hots: a}, global: {regisrty: a}}",
+	found := find(t, "{replcas: 2, port: 1, unheardOf: {a: 1}, server: {prot: 1, tls: {enable: true}, hots: a}, global: {regestri: a}}",
 		notes("{{ .Values.replicas }} {{ with .Values.server }}{{ .port }} {{ .host }} {{ if .tls }}{{ .tls.enabled }}{{ end }}{{ end }}"))
 	assert.Equal(t, []string{
-		"global.regisrty global.registry", "port server.port", "replcas replicas", "server.hots server.host", "server.prot server.port",
+		"global.regestri global.registry", "port server.port", "replcas replicas", "server.hots server.host", "server.prot server.port",
 		"server.tls.enable server.tls.enabled", "unheardOf",
 	}, found)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 )
 
 // accessBy returns the access to a URL on a machine where the file of each source holds data.
@@ -18,7 +18,7 @@ func accessBy(t *testing.T, data []byte, url string) Access {
 	file := filepath.Join(dir, "secret", "url")
 	require.NoError(t, os.Mkdir(filepath.Dir(file), 0o700))
 	require.NoError(t, os.WriteFile(file, data, 0o600))
-	keychain, err := New(environ.Env{"HELM_REPOSITORY_CONFIG": file, "REGISTRY_AUTH_FILE": file, secretsVariable: dir}, func(string) {})
+	keychain, err := New(environ.Env{"HELM_REPOSITORY_CONFIG=" + file, "REGISTRY_AUTH_FILE=" + file, secretsVariable + "=" + dir}, func(string) {})
 	require.NoError(t, err)
 	u, err := address.Parse(url)
 	require.NoError(t, err)

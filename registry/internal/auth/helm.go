@@ -11,10 +11,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/internal/suggest"
 	"github.com/helminflator/helm-inflator/internal/text"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 )
 
 // helmFile returns the path of one of Helm's config files, by Helm's own rules, or nothing if there is no home.

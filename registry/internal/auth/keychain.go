@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 )
 
 // Keychain searches the sources in order. It reads each file when it is first needed.

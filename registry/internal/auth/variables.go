@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 )
 
 const variablePrefix = "HELM_INFLATOR_AUTH_"
@@ -21,10 +21,7 @@ var variableSuffixes = []string{
 func fromVariables(env environ.Env) ([]*entry, error) {
 	var faults []error
 	groups := map[string]bool{}
-	for name, value := range env {
-		if !strings.HasPrefix(name, variablePrefix) || value == "" {
-			continue
-		}
+	for _, name := range env.Names(variablePrefix) {
 		i := slices.IndexFunc(variableSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 		if i < 0 {
 			faults = append(faults, fmt.Errorf("%s is not a setting: the name must end in one of %s", name, strings.Join(variableSuffixes, ", ")))
@@ -32,7 +29,6 @@ func fromVariables(env environ.Env) ([]*entry, error) {
 		}
 		groups[strings.TrimSuffix(name, variableSuffixes[i])] = true
 	}
-	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	var entries []*entry
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		e, err := fromGroup(env, group)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 )
 
 // Policy decides whether, and to where, a request is sent.

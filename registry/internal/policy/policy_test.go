@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/helminflator/helm-inflator/internal/environ"
 	"github.com/helminflator/helm-inflator/registry/internal/address"
-	"github.com/helminflator/helm-inflator/registry/internal/environ"
 )
 
 const mirrors = "https://a.example=https://b.example/a, https://b.example=https://b.example/proxy,ghcr.example/org=b.example/ghcr,https://a.example/x=oci://c.example,"
 
 func TestMirror(t *testing.T) {
-	p, err := FromEnv(environ.Env{"HELM_INFLATOR_MIRRORS": mirrors})
+	p, err := FromEnv(environ.Env{"HELM_INFLATOR_MIRRORS=" + mirrors})
 	require.NoError(t, err)
 	for from, want := range map[string]string{
 		"https://a.example/web?q=1":   "https://b.example/a/web?q=1",
@@ -34,7 +34,7 @@ func FuzzFromEnv(f *testing.F) {
 	f.Add(mirrors, "https://a.example/x oci://c.example")
 	f.Add("=,a=", ",")
 	f.Fuzz(func(t *testing.T, mirrors, allow string) {
-		p, err := FromEnv(environ.Env{"HELM_INFLATOR_MIRRORS": mirrors, "HELM_INFLATOR_ALLOW": allow})
+		p, err := FromEnv(environ.Env{"HELM_INFLATOR_MIRRORS=" + mirrors, "HELM_INFLATOR_ALLOW=" + allow})
 		if err != nil {
 			return
 		}
