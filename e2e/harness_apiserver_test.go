@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -61,6 +62,19 @@ func (a *apiServer) env() []string { return []string{"KUBECONFIG=" + a.Kubeconfi
 func (a *apiServer) kubectl(t testing.TB, stdin string, args ...string) string {
 	t.Helper()
 	return command{Env: a.env(), Stdin: stdin}.ok(t, "kubectl", args...)
+}
+
+// awaitCRDs waits until the CRDs that kubectl's arguments name are served. kubectl wait alone fails on a CRD that
+// has no conditions yet.
+func (c command) awaitCRDs(t testing.TB, which ...string) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		waited := c.try(t, "kubectl", append([]string{"wait", "--for=condition=Established"}, which...)...)
+		if waited.ExitCode == 0 {
+			return
+		}
+		require.True(t, time.Now().Before(deadline), waited.Stderr)
+	}
 }
 
 func (a *apiServer) start(t testing.TB, dir, program string) {

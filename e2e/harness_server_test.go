@@ -3,11 +3,13 @@
 package e2e
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -67,13 +69,22 @@ func (s *server) waitUntil(t testing.TB, ready func() bool) {
 	}
 }
 
-// freeAddress returns a loopback host:port that nothing listens on.
+var portsTried atomic.Int64
+
+// freeAddress returns a loopback host:port that nothing listens on, and never the same twice. The port lies below
+// those that the kernel hands out, one of which another test could get before the server has started.
 func freeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
+	const firstPort, ports = 20000, 10000
+	for range ports {
+		port := firstPort + (100*int64(os.Getpid())+portsTried.Add(1))%ports
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			require.NoError(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // statusOf returns the status of a GET, or 0 if there is no answer.

@@ -81,7 +81,7 @@ func TestEpinioComesUpWaveByWave(t *testing.T) {
 			}
 		}
 		cluster.kubectl(t, streamOf(t, crds), "apply", "--server-side", "-f-")
-		cluster.kubectl(t, streamOf(t, crds), "wait", "--for=condition=Established", "-f-")
+		command{Env: cluster.env(), Stdin: streamOf(t, crds)}.awaitCRDs(t, "-f-")
 		cluster.kubectl(t, streamOf(t, rest), "apply", "--server-side", "-f-")
 	}
 	assert.Contains(t, cluster.kubectl(t, "", "get", "certificates", "--namespace=epinio"), "epinio")
@@ -113,7 +113,7 @@ func TestKptLiveAcceptsThePlatform(t *testing.T) {
 	in.ok(t, "kpt", "live", "install-resource-group")
 	// A dry run creates no CRD, and so could not try their objects.
 	in.ok(t, "kubectl", "apply", "-f", "charts/cert-manager/crds")
-	in.ok(t, "kubectl", "wait", "--for=condition=Established", "-f", "charts/cert-manager/crds")
+	in.awaitCRDs(t, "-f", "charts/cert-manager/crds")
 	applied := in.ok(t, "kpt", "live", "apply", "--dry-run", "--inventory-policy=adopt")
 	assert.Regexp(t, `(?s)deployment.apps/cert-manager apply.*/self-signed apply.*job.batch/shop-migrate-\w+ apply.*deployment.apps/shop apply.* 0 skipped, 0 failed`, applied)
 
@@ -132,7 +132,7 @@ func TestFluxKustomizationsPassTheRealCRD(t *testing.T) {
 		assert.NoError(t, err)
 	}
 	in.ok(t, "kubectl", "apply", "--server-side", "-f", crd)
-	in.ok(t, "kubectl", "wait", "--for=condition=Established", "-f", crd)
+	in.awaitCRDs(t, "-f", crd)
 	cluster.kubectl(t, "{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}\n---\n", "apply", "--server-side", "-f-")
 	top := in.ok(t, "kustomize", "build", "clusters/prod")
 	try := []string{"apply", "--dry-run=server", "--validate=strict", "-f-"}

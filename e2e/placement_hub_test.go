@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -56,9 +55,7 @@ func TestFleetObjectsOnARealHub(t *testing.T) {
 	}
 	h := hub{startCluster(t, "kube-apiserver")}
 	h.kubectl(t, "", crds...)
-	require.Eventually(t, func() bool { // kubectl wait fails on a CRD that has no conditions yet
-		return command{Env: h.env()}.try(t, "kubectl", "wait", "--for=condition=Established", "crd", "--all").ExitCode == 0
-	}, time.Minute, 100*time.Millisecond)
+	command{Env: h.env()}.awaitCRDs(t, "crd", "--all")
 	var namespaces string
 	for _, name := range strings.Fields("apps argocd cluster1 cluster2 fleet member0 member1 member2") {
 		namespaces += "---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}\n"
