@@ -9,6 +9,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/text"
 )
 
 // IsApplication reports whether an object is Argo CD's Application.
@@ -109,7 +110,7 @@ func (a *Application) readValuesFiles(d Document, s *fields, sources []*fields, 
 		file := written
 		ref, below, _ := strings.Cut(written, "/")
 		switch at := slices.IndexFunc(sources, func(other *fields) bool { return "$"+other.rest.Text("ref") == ref }); {
-		case isURL(file):
+		case text.IsURL(file):
 		case at >= 0 && (origin == "" || !SameRepository(sources[at].rest.Text("repoURL"), origin)):
 			s.fail("helm.valueFiles", "%s is in a repository that is not this checkout's origin, and a plugin is not given $ref files: copy it into this one, or run migrate in a clone of that", written)
 			continue
@@ -132,7 +133,7 @@ func (a *Application) readValuesFiles(d Document, s *fields, sources []*fields, 
 		default:
 			file = "/" + path.Join(chartFolder, file)
 		}
-		if mayMiss && !isURL(file) && !d.holds(file) {
+		if mayMiss && !text.IsURL(file) && !d.holds(file) {
 			a.note(written + " does not exist, and is left out")
 			continue
 		}

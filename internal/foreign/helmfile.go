@@ -14,6 +14,7 @@ import (
 	"github.com/helminflator/helm-inflator/inflate"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/text"
 	"github.com/helminflator/helm-inflator/internal/yamlio"
 	"github.com/helminflator/helm-inflator/registry"
 )
@@ -207,7 +208,7 @@ func (r *Release) readHelmfileValues(d Document, f *fields) (layers helmfileLaye
 			f.fail(fmt.Sprintf("values[%d]", i), "%s is a template, a pattern or remote: save what `helmfile build --embed-values` prints as helmfile.yaml, and migrate that", file)
 		case d.holdsReference(file):
 			f.fail(fmt.Sprintf("values[%d]", i), "%s "+hasReference, file)
-		case mayMiss && !isURL(file) && !d.holds(file):
+		case mayMiss && !text.IsURL(file) && !d.holds(file):
 			r.note(file + " does not exist, and is left out")
 		default:
 			r.Spec.ValuesFiles, r.Shadowed = append(r.Spec.ValuesFiles, file), r.Values != nil

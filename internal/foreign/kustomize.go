@@ -162,7 +162,7 @@ func (v *kustomizeValues) load(d Document, load func(string) ([]byte, error)) er
 	files := v.files()
 	for i, file := range files {
 		name, inside := insideChart(d, v.folder, file)
-		if isURL(file) || inside && (v.pulled || name == defaultValues && !d.holds(file)) {
+		if text.IsURL(file) || inside && (v.pulled || name == defaultValues && !d.holds(file)) {
 			continue
 		}
 		at := diag.Place{Field: "valuesFile"}

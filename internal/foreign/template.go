@@ -17,6 +17,7 @@ import (
 	"github.com/helminflator/helm-inflator/internal/kube"
 	"github.com/helminflator/helm-inflator/internal/object"
 	"github.com/helminflator/helm-inflator/internal/pipeline"
+	"github.com/helminflator/helm-inflator/internal/text"
 	"github.com/helminflator/helm-inflator/registry"
 )
 
@@ -94,10 +95,6 @@ func localPath(path string) string {
 	return "./" + path
 }
 
-func isURL(file string) bool {
-	return strings.HasPrefix(file, "https://") || strings.HasPrefix(file, "http://")
-}
-
 // insideChart returns the name that a values file has in the chart that the other tool would have unpacked to folder.
 func insideChart(d Document, folder, file string) (name string, inside bool) {
 	absolute := func(path string) string {
@@ -107,7 +104,7 @@ func insideChart(d Document, folder, file string) (name string, inside bool) {
 		return filepath.Join(d.Dir, path)
 	}
 	name, err := filepath.Rel(absolute(folder), absolute(file))
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name) && !isURL(file)
+	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name) && !text.IsURL(file)
 }
 
 // chartValues returns a values file of a chart. A chart need not have values.yaml.

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/helminflator/helm-inflator/api"
 	"github.com/helminflator/helm-inflator/inflate"
 	"github.com/helminflator/helm-inflator/internal/diag"
 	"github.com/helminflator/helm-inflator/internal/object"
+	"github.com/helminflator/helm-inflator/internal/text"
 )
 
 // valueLayers gathers a release's values in rising precedence. It also returns the objects of its lookupFiles.
@@ -60,7 +60,7 @@ func (p *Pipeline) ReadValuesFile(ctx context.Context, config *Config, file stri
 }
 
 func readValuesFile(ctx context.Context, from sources, file string) (layer inflate.Layer, err error) {
-	if !strings.HasPrefix(file, "https://") && !strings.HasPrefix(file, "http://") {
+	if !text.IsURL(file) {
 		layer.Name = file
 		layer.Text, err = from.readFile(file)
 		return layer, err

@@ -2,6 +2,11 @@ package text
 
 import "strings"
 
+// IsURL reports whether a values file is named by a URL, and not by a path.
+func IsURL(file string) bool {
+	return strings.HasPrefix(file, "https://") || strings.HasPrefix(file, "http://")
+}
+
 // WithoutSecrets hides what may be a login or a query in a URL, however badly that is written.
 func WithoutSecrets(url string) string {
 	scheme, rest, found := strings.Cut(url, "://")
