@@ -103,7 +103,7 @@ func TestHelmsHeavyPackagesAreNotLinked(t *testing.T) {
 	}
 }
 
-func TestOnePackageUsesLinkname(t *testing.T) {
+func TestFewPackagesUseLinkname(t *testing.T) {
 	users := map[string]bool{}
 	for path := range imports(t, "./...") {
 		pkg := strings.TrimPrefix(path+"/", module)
@@ -117,5 +117,5 @@ func TestOnePackageUsesLinkname(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, map[string]bool{"internal/build/kustomize/": true}, users)
+	assert.Equal(t, map[string]bool{"internal/build/kustomize/": true, "internal/cli/memguard/": true}, users)
 }

@@ -63,30 +63,29 @@ func watch[T any](ctx context.Context, bounds limits.Limits, work func() (*T, er
 var inProgress struct {
 	sync.Mutex
 	releases []string
+	observer func(releases []string)
+}
+
+// ObserveRendering tells observer the releases whose templates are running, now and at each change. It is for the
+// message of a process that is out of memory, which cannot ask by then.
+func ObserveRendering(observer func(releases []string)) {
+	changeInProgress(func() { inProgress.observer = observer })
 }
 
 func noteInProgress(name string) (ended func()) {
-	inProgress.Lock()
-	defer inProgress.Unlock()
-	inProgress.releases = append(inProgress.releases, name)
+	changeInProgress(func() { inProgress.releases = append(inProgress.releases, name) })
 	return func() {
-		inProgress.Lock()
-		defer inProgress.Unlock()
-		i := slices.Index(inProgress.releases, name)
-		inProgress.releases = slices.Delete(inProgress.releases, i, i+1)
+		changeInProgress(func() {
+			i := slices.Index(inProgress.releases, name)
+			inProgress.releases = slices.Delete(inProgress.releases, i, i+1)
+		})
 	}
 }
 
-// AppendRendering appends the releases whose templates are running, with commas between them. It is for the message of
-// a process that is out of memory, and allocates only if message is full.
-func AppendRendering(message []byte) []byte {
+func changeInProgress(change func()) {
 	inProgress.Lock()
 	defer inProgress.Unlock()
-	for i, name := range inProgress.releases {
-		if i > 0 {
-			message = append(message, ", "...)
-		}
-		message = append(message, name...)
+	if change(); inProgress.observer != nil {
+		inProgress.observer(inProgress.releases)
 	}
-	return message
 }

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 )
 
 // Memory is what the process uses at one moment.
@@ -20,9 +19,6 @@ type Memory struct {
 	// Held is all that Go has taken from the system and not given back, garbage too.
 	Held int64
 }
-
-// MemoryPeriod is how often to read a meter. A program can fill a few megabytes in that time.
-const MemoryPeriod = 2 * time.Millisecond
 
 // MemoryMeter returns a function that reads the memory in use. It allocates nothing, so it cannot start a collection,
 // which would stop it until every other goroutine has come to a safe point.

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package memguard
+
+func (*Guard) watchResident() bool { return false }
