@@ -70,6 +70,8 @@ type Request struct {
 	// SpareCore, if set, reports whether a core is idle. Work then starts there before it is known to be needed.
 	// It changes no result.
 	SpareCore func() bool `json:"-"`
+	// Memo may be nil. It saves time when a chart with random output is rendered again without a seed.
+	Memo MemoStore `json:"-"`
 
 	// Cluster may be nil, and lookup then finds only the chart's CRDs. It is the one input that the JSON of a Request leaves out:
 	// a result that is stored under that JSON is good only where Result.HoldsFor says so.
@@ -113,10 +115,20 @@ type Result struct {
 
 // Inflate renders the chart that files make up.
 func Inflate(ctx context.Context, files []File, request Request) (*Result, error) {
+	if m := loadMemo(request); m != nil {
+		if result, err := inflateWith(ctx, files, request, m); err == nil {
+			return result, nil
+		}
+	}
+	return inflateWith(ctx, files, request, nil)
+}
+
+func inflateWith(ctx context.Context, files []File, request Request, m *memo) (*Result, error) {
 	r, files, err := newRendering(files, request)
 	if err != nil {
 		return nil, err
 	}
+	r.memo = m
 	if err := r.run(ctx, files); err != nil {
 		return nil, err
 	}
@@ -147,6 +159,9 @@ type rendering struct {
 	request Request
 	helm    helm
 	result  Result
+	// memo is nil unless an earlier rendering left one.
+	memo          *memo
+	schemaHasURLs bool
 }
 
 func (r *rendering) warn(format string, args ...any) {
@@ -188,12 +203,10 @@ func (r *rendering) run(ctx context.Context, files []File) error {
 		return err
 	}
 	t.whole, t.eager = whole, r.request.SpareCore() && mayDraw(files)
-	if r.request.Seed != nil {
-		err = r.renderSeeded(t, files)
-	} else {
-		err = r.renderFresh(t)
+	if r.request.Seed == nil {
+		return r.renderFresh(t)
 	}
-	if err != nil {
+	if err := r.renderSeeded(t, files); err != nil {
 		return err
 	}
 	r.record(cluster.lookups)

@@ -37,6 +37,8 @@ type probes struct {
 	outputs []*map[string]string // nil inside for a probe that failed
 	// called has the functions that the real rendering called.
 	called map[string]bool
+	// failed is set when the templates failed in a probe, or gave output that cannot be read.
+	failed bool
 }
 
 func newProbes(request Request, render renderFunc) *probes {
@@ -74,7 +76,10 @@ func mayDraw(files []File) bool {
 func (r *rendering) renderFresh(t *templates) error {
 	p := newProbes(r.request, t.render)
 	defer p.running.Wait()
-	if r.request.Probe && t.eager {
+	if r.memo != nil {
+		p.left, p.real.StandIns = nil, r.memo.Unused
+	}
+	if len(p.left) > 0 && t.eager {
 		p.startNext()
 	}
 	rendered, err := t.render(p.real)
@@ -90,9 +95,16 @@ func (r *rendering) renderFresh(t *templates) error {
 		return err
 	}
 	r.sortManifests(documents)
+	if r.memo != nil && r.request.Probe {
+		p.outputs = append(p.outputs, r.memo.probeOutput(rendered))
+	}
 	r.compare(p, rendered, documents)
 	r.result.Repeatable, r.result.ReadsClock = len(p.called) == 0, p.called[funcs.Now]
-	return nil
+	r.record(t.cluster.lookups)
+	if r.memo != nil {
+		return r.checkMemo(t, p, rendered)
+	}
+	return r.saveMemo(t, p, rendered)
 }
 
 // compare waits for the probes, and reads only the files that came out differently.
@@ -115,7 +127,7 @@ func (r *rendering) compare(p *probes, rendered map[string]string, documents []d
 		other, err := (&rendering{request: r.request, helm: r.helm}).parseRendered(changed)
 		if *output == nil || err != nil {
 			r.warn("the chart fails with other random values or a later clock, so all of its objects count as random")
-			other = nil
+			other, p.failed = nil, true
 		}
 		remade := map[string][]object.Object{}
 		for _, d := range other {

@@ -23,7 +23,7 @@ import (
 // and prints the values that fail. A schema can take as long as the templates, so it runs beside them.
 func (r *rendering) startSchemaCheck(ctx context.Context, chart *outline, values map[string]any) <-chan error {
 	verdict := make(chan error, 1)
-	if r.request.SkipSchemaValidation || !chart.hasSchema() {
+	if r.request.SkipSchemaValidation || !chart.hasSchema() || r.memo != nil && !r.memo.SchemaHasURLs {
 		verdict <- nil
 		return verdict
 	}
@@ -137,6 +137,7 @@ type schemaLoader struct {
 }
 
 func (l schemaLoader) Load(url string) (any, error) {
+	l.schemaHasURLs = true
 	scheme, _, _ := strings.Cut(url, ":")
 	switch {
 	case scheme == "urn":

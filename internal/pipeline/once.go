@@ -82,11 +82,17 @@ func (p *Pipeline) renderOnce(ctx context.Context, j *job, request inflate.Reque
 	r, found := p.store.load(subject, key)
 	if !found || !j.mayReuse(r.Result, request) || !r.holdsFor(ctx, request) {
 		request.SpareCore = func() bool { return len(p.rendering) < cap(p.rendering) }
+		memo := &storedMemo{store: p.store, subject: subject + " memo", key: key}
+		if !p.store.isOff() {
+			request.Memo = memo
+		}
 		if r, err = p.render(ctx, chart, request); err != nil {
 			return nil, err
 		}
 		if j.mayReuse(r.Result, request) {
 			p.store.save(subject, key, r)
+		} else {
+			memo.commit()
 		}
 	}
 	p.holdOnce(chart, r.Result)

@@ -32,7 +32,7 @@ type storedHead struct {
 }
 
 func (s renderStore) slot(subject string, key renderKey) (name string, seal cipher.AEAD) {
-	if s.cache.Dir() == "" || binaryIdentity() == nil {
+	if s.isOff() {
 		return "", nil
 	}
 	secret := sha256.Sum256(slices.Concat(key[:], binaryIdentity()))
@@ -44,9 +44,27 @@ func (s renderStore) slot(subject string, key renderKey) (name string, seal ciph
 	return fmt.Sprint("rendering ", subject, " ", key[0]%slotsPerRelease), seal
 }
 
-func (s renderStore) save(subject string, key renderKey, r *rendering) {
+func (s renderStore) isOff() bool { return s.cache.Dir() == "" || binaryIdentity() == nil }
+
+func (s renderStore) write(subject string, key renderKey, entry []byte) {
+	if name, seal := s.slot(subject, key); seal != nil {
+		s.cache.PutRecord(name, seal.Seal(nil, nil, entry, nil))
+	}
+}
+
+// read returns nil for a miss.
+func (s renderStore) read(subject string, key renderKey) []byte {
 	name, seal := s.slot(subject, key)
 	if seal == nil {
+		return nil
+	}
+	sealed, _ := s.cache.Record(name)
+	entry, _ := seal.Open(sealed[:0], nil, sealed, nil)
+	return entry
+}
+
+func (s renderStore) save(subject string, key renderKey, r *rendering) {
+	if s.isOff() {
 		return
 	}
 	bare := *r.Result
@@ -59,18 +77,13 @@ func (s renderStore) save(subject string, key renderKey, r *rendering) {
 		}
 	}
 	if err == nil {
-		s.cache.PutRecord(name, seal.Seal(nil, nil, entry, nil))
+		s.write(subject, key, entry)
 	}
 }
 
 func (s renderStore) load(subject string, key renderKey) (*rendering, bool) {
-	name, seal := s.slot(subject, key)
-	if seal == nil {
-		return nil, false
-	}
-	sealed, _ := s.cache.Record(name)
-	entry, err := seal.Open(sealed[:0], nil, sealed, nil)
-	if err != nil {
+	entry := s.read(subject, key)
+	if entry == nil {
 		return nil, false
 	}
 	parts := bytes.Split(entry, []byte{0})
@@ -86,6 +99,24 @@ func (s renderStore) load(subject string, key renderKey) (*rendering, bool) {
 	result, firstHook := head.Rendering.Result, head.CRDs+head.Objects
 	result.CRDs, result.Objects, result.Hooks = slices.Clip(objects[:head.CRDs]), slices.Clip(objects[head.CRDs:firstHook]), objects[firstHook:]
 	return &head.Rendering, true
+}
+
+// storedMemo is the inflate.MemoStore of a rendering. A new memo waits for commit, since a stored rendering needs none.
+type storedMemo struct {
+	store   renderStore
+	subject string
+	key     renderKey
+	pending []byte
+}
+
+func (m *storedMemo) Load() []byte { return m.store.read(m.subject, m.key) }
+
+func (m *storedMemo) Save(memo []byte) { m.pending = memo }
+
+func (m *storedMemo) commit() {
+	if m.pending != nil {
+		m.store.write(m.subject, m.key, m.pending)
+	}
 }
 
 // binaryIdentity differs between any two builds, or is nil: the linker puts a hash of the whole near a binary's start.

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -152,11 +153,19 @@ func TestSecondRunRendersNothing(t *testing.T) {
 	assert.Equal(t, want, lab.run(t, lab.cache), "after damage")
 }
 
-func TestRandomOutputIsNeverStored(t *testing.T) {
+func TestRandomOutputLeavesOnlyAMemo(t *testing.T) {
 	lab := newStoreLab(t, "x{{ randAlphaNum 20 }}")
-	lab.spec["random"] = "Allow"
-	assert.NotEqual(t, lab.run(t, lab.cache), lab.run(t, lab.cache))
-	assert.Empty(t, lab.entries(t))
+	drawn := regexp.MustCompile(`x\w{20}`)
+	for _, policy := range []string{"Allow", "Warn"} {
+		lab.spec["random"], lab.cache = policy, t.TempDir()
+		first := lab.run(t, lab.cache)
+		memos := lab.entries(t)
+		require.Len(t, memos, 1)
+		second := lab.run(t, lab.cache)
+		assert.NotEqual(t, first, second)
+		assert.Equal(t, drawn.ReplaceAllString(first, ""), drawn.ReplaceAllString(second, ""), "with the same warnings")
+		assert.Equal(t, memos, lab.entries(t), "a new entry would have another nonce")
+	}
 }
 
 func TestADrawThatIsNotEmittedIsStored(t *testing.T) {
