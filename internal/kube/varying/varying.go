@@ -95,7 +95,11 @@ func (d Draws) steady(cut func(string) []string) (value any, fits bool) {
 			text.WriteString(sharedEnds(forms))
 		}
 	}
-	return markerRun().ReplaceAllLiteralString(text.String(), marker), true
+	steady := markerRun().ReplaceAllLiteralString(text.String(), marker)
+	if strings.Trim(steady, "@") == marker { // Bitnami's strong passwords have @ for every symbol, so two often share an end
+		return marker, true
+	}
+	return steady, true
 }
 
 func isSeparator(piece string) bool { return len(piece) == 1 && strings.Contains(separators, piece) }
