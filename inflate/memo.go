@@ -16,7 +16,8 @@ import (
 
 // MemoStore keeps what one rendering of a chart with random output has learned, so that the next takes less time.
 // Give it the same files, JSON of the Request and version of this package each time. A memo has none of a result's
-// random values, but may quote the request's values.
+// random values, but may quote the request's values. With a memo, Variation.Others come from an earlier probe, and
+// so may agree with the result in a part of a random field.
 type MemoStore interface {
 	// Load returns what was last saved, or nil.
 	Load() []byte
@@ -27,7 +28,6 @@ type MemoStore interface {
 // A rendering that does not come out as its memo says is thrown away.
 type memo struct {
 	Expires time.Time
-	Lookups []Lookup
 	// SchemaHasURLs is set where the schema may change while the chart does not.
 	SchemaHasURLs bool
 	// Unused are the slow draws that reach the output only through a checksum, or not at all.
@@ -43,13 +43,13 @@ const memoLifetime = 24 * time.Hour
 
 var errStaleMemo = errors.New("the rendering differs from its memo")
 
-// loadMemo returns nil unless there is a memo for the present and for the request's cluster.
+// loadMemo returns nil unless there is a memo that has not expired.
 func loadMemo(request Request) *memo {
 	var m memo
 	if request.Memo == nil || request.Seed != nil || json.Unmarshal(request.Memo.Load(), &m) != nil {
 		return nil
 	}
-	if left := time.Until(m.Expires); left <= 0 || left > memoLifetime || !(&Result{Lookups: m.Lookups}).HoldsFor(request.Cluster) {
+	if left := time.Until(m.Expires); left <= 0 || left > memoLifetime {
 		return nil
 	}
 	return &m
@@ -62,7 +62,7 @@ func (m *memo) probeOutput(rendered map[string]string) *map[string]string {
 	return &output
 }
 
-// checkMemo fails unless the memo's probe found what it found then, and this rendering's stand-ins change nothing.
+// checkMemo fails if other fields are random than the memo says, or if a stand-in reaches the output.
 func (r *rendering) checkMemo(t *templates, p *probes, rendered map[string]string) error {
 	if r.outcome(p, rendered, r.memo.Probed) != r.memo.Outcome || !t.leavesUnused(p.real, r.memo.Unused, rendered) {
 		return errStaleMemo
@@ -70,17 +70,24 @@ func (r *rendering) checkMemo(t *templates, p *probes, rendered map[string]strin
 	return nil
 }
 
-func (r *rendering) saveMemo(t *templates, p *probes, rendered map[string]string) error {
+// saveMemo is given the time that the templates took.
+func (r *rendering) saveMemo(t *templates, p *probes, rendered map[string]string, took time.Duration) error {
 	// A random number often decides which draws are used, and its probe would give it away.
 	if r.request.Memo == nil || r.result.Repeatable || p.failed || p.called["randInt"] {
 		return nil
 	}
-	m := memo{Expires: time.Now().Add(memoLifetime), Lookups: r.result.Lookups, SchemaHasURLs: r.schemaHasURLs}
+	if took > r.request.Limits.RenderTime/8 { // a stale memo costs further renderings, within the same limit
+		return nil
+	}
+	m := memo{Expires: time.Now().Add(memoLifetime), SchemaHasURLs: r.schemaHasURLs}
 	if r.request.Probe {
 		m.Probed = maps.Clone(*p.outputs[0])
 		maps.DeleteFunc(m.Probed, func(file, text string) bool { return rendered[file] == text })
 	}
-	if unseen := p.real.Unseen(manifestsOf(rendered)); t.leavesUnused(p.real, unseen, rendered) {
+	// Each check of stand-ins is one more rendering, so they must save more than that takes.
+	seen, unseen := p.real.SlowDraws(manifestsOf(rendered))
+	saved := p.real.TimeOf(unseen)
+	if saved > 2*(took-saved-p.real.TimeOf(seen)) && t.leavesUnused(p.real, unseen, rendered) {
 		m.Unused = unseen
 	}
 	m.Outcome = r.outcome(p, rendered, m.Probed)

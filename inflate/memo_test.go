@@ -103,7 +103,7 @@ func TestADrawThatShowsInAnyOtherWayStaysReal(t *testing.T) {
 	for _, expression := range []string{
 		`bcrypt "a" | b64enc | b64enc`, `bcrypt "a" | upper`, `bcrypt "a" | b32enc`, `bcrypt "a" | sha1sum`, `bcrypt "a" | encryptAES "b"`,
 		`cat (include "leak" . | sha256sum) (upper .Values.hash)`,
-		`(genCA "ca" 1).Key | len`, `(genSignedCert "a" nil nil 1 (genCA "ca" 1)).Cert`, `(genCAWithKey "a" 1 (genPrivateKey "ed25519")).Cert`,
+		`(genCA "ca" 1).Key | len`, `(genSignedCert "a" nil nil 1 (genCA "ca" 1)).Cert`, `(genCAWithKey "a" 1 (genCA "ca" 1).Key).Cert`,
 	} {
 		memos := &testMemos{}
 		testChart{
@@ -127,6 +127,20 @@ func TestAStandInThatWouldBeEmittedIsReplaced(t *testing.T) {
 		assert.NoError(t, bcrypt.CompareHashAndPassword(hash, []byte("word")))
 		assert.Empty(t, memos.read(t).Unused)
 	}
+}
+
+func TestNotEvenTheHeaderOfAStandInIsEmitted(t *testing.T) {
+	chart := testChart{"templates/a.yaml": showing(`(genCA "ca" 1).Key | splitList "\n" | first`)}
+	memos := &testMemos{}
+	chart.inflate(t, Request{Memo: memos})
+	memos.edit(t, func(m *memo) { m.Unused = []funcs.DrawID{{Function: "genCA"}} })
+	assert.Equal(t, "-----BEGIN RSA PRIVATE KEY-----", seenIn(chart.inflate(t, Request{Memo: memos})))
+}
+
+func TestAQuickKeyIsNotWorthAnotherRendering(t *testing.T) {
+	memos := &testMemos{}
+	testChart{"templates/a.yaml": `{{ $_ := genPrivateKey "ed25519" }}{{ range 2000000 }}{{ end }}` + showing("uuidv4")}.inflate(t, Request{Memo: memos})
+	assert.Empty(t, memos.read(t).Unused)
 }
 
 func TestAMemoThatNoLongerHoldsIsReplaced(t *testing.T) {
@@ -162,5 +176,16 @@ func TestSomeRenderingsLeaveNoMemo(t *testing.T) {
 	testChart{"templates/a.yaml": showing("randInt 0 1000000")}.inflate(t, Request{Probe: true, Memo: memos})
 	testChart{"templates/a.yaml": showing("uuidv4")}.inflate(t, Request{Memo: memos, Seed: &Seed{Key: SeedKey(strings.Repeat("k", 32))}})
 	testChart{"templates/a.yaml": showing("uuidv4"), "values.schema.json": "false"}.refusal(t, Request{Memo: memos})
+	hurried := DefaultLimits()
+	hurried.RenderTime = time.Nanosecond
+	testChart{"templates/a.yaml": showing("uuidv4")}.inflate(t, Request{Memo: memos, Limits: hurried})
 	assert.Zero(t, memos.saves)
+}
+
+func TestAMemoLacksARandomNameThatWasLookedUp(t *testing.T) {
+	memos := &testMemos{}
+	result := testChart{"templates/a.yaml": `{{ $name := randAlpha 20 }}{{ $_ := lookup "v1" "Secret" "default" $name }}` + showing("$name")}.
+		inflate(t, Request{Probe: true, Memo: memos})
+	require.Equal(t, 1, memos.saves)
+	assert.NotContains(t, string(memos.saved), seenIn(result))
 }

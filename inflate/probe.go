@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/helminflator/helm-inflator/inflate/internal/funcs"
 	"github.com/helminflator/helm-inflator/internal/kube/object"
@@ -27,7 +28,7 @@ type Variation struct {
 }
 
 // probes are further runs of the templates, beside the real one. They start, at the latest, when that first
-// calls a random or time function.
+// calls a random or time function, unless a memo has their output.
 type probes struct {
 	render renderFunc
 	// left are the probes that are not started. A random number gets more than one, to meet a template's thresholds.
@@ -82,7 +83,9 @@ func (r *rendering) renderFresh(t *templates) error {
 	if len(p.left) > 0 && t.eager {
 		p.startNext()
 	}
+	start := time.Now()
 	rendered, err := t.render(p.real)
+	took := time.Since(start)
 	p.real.End()
 	if err := cmp.Or(t.schemaVerdict(), err); err != nil {
 		return err
@@ -104,7 +107,7 @@ func (r *rendering) renderFresh(t *templates) error {
 	if r.memo != nil {
 		return r.checkMemo(t, p, rendered)
 	}
-	return r.saveMemo(t, p, rendered)
+	return r.saveMemo(t, p, rendered, took)
 }
 
 // compare waits for the probes, and reads only the files that came out differently.

@@ -83,7 +83,7 @@ func (p *Pipeline) renderOnce(ctx context.Context, j *job, request inflate.Reque
 	if !found || !j.mayReuse(r.Result, request) || !r.holdsFor(ctx, request) {
 		request.SpareCore = func() bool { return len(p.rendering) < cap(p.rendering) }
 		memo := &storedMemo{store: p.store, subject: subject + " memo", key: key}
-		if !p.store.isOff() {
+		if !p.store.isOff() && !p.comparesDraws() {
 			request.Memo = memo
 		}
 		if r, err = p.render(ctx, chart, request); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/helminflator/helm-inflator/internal/kube/secret"
 	"github.com/helminflator/helm-inflator/internal/lib/cache"
@@ -46,6 +47,8 @@ type Pipeline struct {
 	rendering chan struct{} // bounds those that use a core
 
 	held sync.Map // object.Object by heldKey
+	// hasVariants is set once a release's placement varies. Any later release may read that one's objects.
+	hasVariants atomic.Bool
 
 	mu             sync.Mutex
 	clients        map[rootfs.Root]*registry.Client

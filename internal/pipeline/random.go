@@ -35,6 +35,10 @@ func (p *Pipeline) wantsProbe(spec *api.Release, input release.Input) bool {
 	return spec.Random != api.RandomAllow
 }
 
+// comparesDraws reports whether Release.Redrawn will tell the random words of a field from the rest. That takes a probe
+// that differs from this rendering in each of them, which the one in a memo need not.
+func (p *Pipeline) comparesDraws() bool { return p.AlwaysProbe || p.hasVariants.Load() }
+
 // mayReuse reports whether a later run may take a rendering from the cache: whether nothing that the release emits
 // would differ. A test hook with a random name, or a random default that the values replace, does not stand in the way.
 func (r *job) mayReuse(result *inflate.Result, request inflate.Request) bool {

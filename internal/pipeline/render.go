@@ -32,6 +32,9 @@ func (p *Pipeline) renderAll(ctx context.Context, jobs []*job, input release.Inp
 	b := &batch{Input: input, items: newIndex(input.Items), previous: newIndex(withRenderedNames(input.Previous)), ended: map[*job]chan struct{}{}}
 	for _, j := range jobs {
 		b.ended[j] = make(chan struct{})
+		if j.Spec.Placement.Varies() {
+			p.hasVariants.Store(true)
+		}
 	}
 	faults := make([]error, len(jobs))
 	var running sync.WaitGroup

@@ -23,13 +23,15 @@ import (
 	"github.com/helminflator/helm-inflator/internal/lib/environ"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/internal/lib/yamlio"
+	"github.com/helminflator/helm-inflator/internal/placement"
 	"github.com/helminflator/helm-inflator/internal/release"
 )
 
 // storeLab is a release in a folder, which each run inflates as a new process would.
 type storeLab struct {
-	dir, cache string
-	spec       map[string]any
+	dir, cache  string
+	spec        map[string]any
+	alwaysProbe bool
 }
 
 func newStoreLab(t *testing.T, template string) *storeLab {
@@ -54,7 +56,12 @@ func (l *storeLab) run(t *testing.T, cache string) string {
 	require.NoError(t, err)
 	p, err := New(environ.Env{"HELM_INFLATOR_CACHE=" + cache})
 	require.NoError(t, err)
-	output, err := p.Run(t.Context(), release.Input{Configs: []*release.Config{{Inflator: *inflator, Dir: root.Dir(), Root: root}}})
+	p.AlwaysProbe = l.alwaysProbe
+	config := &release.Config{Inflator: *inflator, Dir: root.Dir(), Root: root}
+	if spec := &config.Releases[0]; spec.Placement.Varies() {
+		config.Choose(0, placement.Choice{Clusters: placement.Of(spec.Placement)})
+	}
+	output, err := p.Run(t.Context(), release.Input{Configs: []*release.Config{config}})
 	if err != nil {
 		return err.Error()
 	}
@@ -166,6 +173,21 @@ func TestRandomOutputLeavesOnlyAMemo(t *testing.T) {
 		assert.Equal(t, drawn.ReplaceAllString(first, ""), drawn.ReplaceAllString(second, ""), "with the same warnings")
 		assert.Equal(t, memos, lab.entries(t), "a new entry would have another nonce")
 	}
+}
+
+// diff and the variants of a fleet take a word that two renderings share for one that is not random.
+func TestDrawsThatAreComparedHaveAProbeOfTheirOwn(t *testing.T) {
+	lab := newStoreLab(t, "x{{ randAlphaNum 20 }}")
+	lab.alwaysProbe = true
+	assert.Contains(t, lab.run(t, lab.cache), "changes on every run")
+	assert.Empty(t, lab.entries(t))
+
+	lab.alwaysProbe = false
+	lab.spec["placement"] = map[string]any{
+		"clusters": []any{"a", "b"}, "overrides": map[string]any{"b": map[string]any{"clusters": []any{"b"}, "kubeVersion": "1.33"}},
+	}
+	assert.Contains(t, lab.run(t, lab.cache), "changes on every run")
+	assert.Empty(t, lab.entries(t))
 }
 
 func TestADrawThatIsNotEmittedIsStored(t *testing.T) {

@@ -39,6 +39,7 @@ type recorded struct {
 	// key and private are what value was made from.
 	key     seed.Key
 	private crypto.Signer
+	took    time.Duration
 
 	time time.Time
 }
@@ -69,7 +70,7 @@ func (r *Recorder) Now() time.Time {
 // Draw implements random.Source.
 func (r *Recorder) Draw(call *random.Call) (random.Value, error) {
 	r.announce(call.Function)
-	draw := recorded{call: call, key: seed.Random()}
+	draw, start := recorded{call: call, key: seed.Random()}, time.Now()
 	var err error
 	switch {
 	case slices.Contains(r.StandIns, DrawID{call.Function, len(r.values[call.Function])}):
@@ -81,6 +82,7 @@ func (r *Recorder) Draw(call *random.Call) (random.Value, error) {
 			draw.value, err = call.DeriveWith(draw.key, draw.private)
 		}
 	}
+	draw.took = time.Since(start)
 	r.update(func() { r.values[call.Function] = append(r.values[call.Function], draw) })
 	return draw.value, err
 }

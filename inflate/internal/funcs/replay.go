@@ -10,18 +10,30 @@ import (
 	"github.com/helminflator/helm-inflator/internal/lib/random"
 )
 
-// Unseen returns the keys and password hashes of an ended rendering that no file of output has, as they are or in
-// base64. They may be there in another form, which only a Replay can tell.
-func (r *Recorder) Unseen(output []string) (unseen []DrawID) {
+// SlowDraws returns the keys and password hashes of an ended rendering, by whether a file of output has them as they
+// are or in base64. The unseen ones may be there in another form, which only a Replay can tell.
+func (r *Recorder) SlowDraws(output []string) (seen, unseen []DrawID) {
 	for _, function := range slices.Sorted(maps.Keys(r.values)) {
 		for i, draw := range r.values[function] {
 			shows := func(text string) bool { return holds(text, draw.value.Text) || holds(text, draw.value.Certificate) }
-			if draw.call != nil && draw.call.IsSlow() && !slices.ContainsFunc(output, shows) {
+			switch {
+			case draw.call == nil || !draw.call.IsSlow():
+			case slices.ContainsFunc(output, shows):
+				seen = append(seen, DrawID{function, i})
+			default:
 				unseen = append(unseen, DrawID{function, i})
 			}
 		}
 	}
-	return unseen
+	return seen, unseen
+}
+
+// TimeOf returns how long an ended rendering waited for some of its draws.
+func (r *Recorder) TimeOf(draws []DrawID) (total time.Duration) {
+	for _, id := range draws {
+		total += r.values[id.Function][id.Call].took
+	}
+	return total
 }
 
 // holds looks for a hash, or for the first line inside a PEM block, which indent leaves whole.
@@ -59,7 +71,11 @@ func (r *replay) Draw(call *random.Call) (random.Value, error) {
 	id := DrawID{call.Function, r.position.calls[call.Function]}
 	switch draw := r.position.next(call.Function); {
 	case slices.Contains(r.standIns, id):
-		return standIn(call)
+		other := *call
+		if other.KeyType != "" { // not the type of a Recorder's stand-in, so that even a key's header differs
+			other.KeyType = random.Ed25519
+		}
+		return standIn(&other)
 	case draw.call == nil || !slices.Equal(call.Inputs, draw.call.Inputs):
 		return random.Value{}, errOtherCall
 	case draw.value.Certificate != "": // it also depends on its CA, its names and a key that it is given

@@ -30,7 +30,8 @@ func (g *Guard) watchResident() bool {
 	return true
 }
 
-// leaveScheduler has the last frame that a collection scans, so that frame must not change.
+// leaveScheduler has the last frame that a collection scans. The loop's variables would change that frame during the
+// scan, so they are in a function of their own.
 //
 //go:nosplit
 //go:norace
