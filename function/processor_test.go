@@ -104,12 +104,12 @@ func TestProcessorEqualsRun(t *testing.T) {
 	}
 }
 
-func TestOnlyKustomizeBuildGetsSchemasOnOneLine(t *testing.T) {
+func TestOnlyKustomizeBuildGetsAliases(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
 		"chart/Chart.yaml": {Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")},
 		"chart/crds/a.yaml": {Data: []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a},
-  spec: {versions: [{name: v1, schema: {openAPIV3Schema: {description: "a, b\nc", enum: ["on", "1", 1, null]}}}]}}`)},
+  spec: {versions: [{name: v1, schema: &same {openAPIV3Schema: {description: "a, b\nc", enum: ["on", "1", 1, null, a, b]}}}, {name: v2, schema: *same}]}}`)},
 	}))
 	run := func(config, items string) string {
 		var output strings.Builder
@@ -119,10 +119,10 @@ func TestOnlyKustomizeBuildGetsSchemasOnOneLine(t *testing.T) {
 	}
 	config, piped := inflator("a", "", ""), inflator("a", "internal.config.kubernetes.io/index: '0'", "")
 	alone, generator := run(config, ""), run(config, config)
-	assert.Contains(t, generator, "schema: {")
+	assert.Contains(t, generator, "<<: *")
 	assert.Equal(t, applied(t, readList(t, alone)), applied(t, readList(t, generator)))
 	for _, output := range []string{alone, run(piped, piped), run(config, inflator("a", inFile("a.yaml"), ""))} {
-		assert.Contains(t, output, "schema:\n")
+		assert.Equal(t, 2, strings.Count(output, "openAPIV3Schema:"))
 	}
 }
 

@@ -2,9 +2,9 @@ package function
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -22,22 +22,16 @@ type response struct {
 	reformatted bool
 }
 
-// toWrite returns the added objects. kustomize parses them three times, and most of their bytes indent CRD schemas.
+// toWrite returns the added objects. kustomize parses and copies them several times before it expands aliases, and
+// about half of a large CRD repeats itself.
 func (r *response) toWrite() []object.Object {
 	if !r.reformatted {
 		return r.added
 	}
 	objects := slices.Clone(r.added)
 	for i, o := range objects {
-		if !o.IsCRD() {
-			continue
-		}
-		versions, _ := o.Get("spec", "versions").([]any)
-		for version := range versions {
-			path := object.Path{"spec", "versions", strconv.Itoa(version), "schema"}
-			if schema, found := o.At(path); found {
-				objects[i] = objects[i].With(path, yamlio.Flow{Value: schema})
-			}
+		if spec := o.Map("spec"); o.IsCRD() && spec["versions"] != nil {
+			objects[i] = o.With(object.Path{"spec", "versions"}, yamlio.Anchored{Value: spec["versions"], Prefix: fmt.Sprintf("crd%d-", i)})
 		}
 	}
 	return objects

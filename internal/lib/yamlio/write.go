@@ -8,7 +8,7 @@ import (
 )
 
 // Append adds value to dst as one block-style document, with no separator, in the bytes of kustomize build.
-// Besides values it takes int, []string, map[string]string and Flow. On an error it returns dst as it was.
+// Besides values it takes int, []string, map[string]string and Anchored. On an error it returns dst as it was.
 func Append(dst []byte, value any) ([]byte, error) {
 	w := writer{out: dst, lineStart: len(dst)}
 	if err := w.value(value, 0, afterNothing); err != nil {
@@ -60,11 +60,10 @@ func (w *writer) value(value any, indent int, at place) error {
 		w.separate(at)
 		text, style := styleOf(value)
 		w.text(text, style, max(indent, indentStep))
-	case Flow:
-		w.separate(at)
-		err := w.flow(value.Value, indent)
-		w.endLine()
-		return err
+	case Anchored:
+		return w.anchored(value, indent, at)
+	case *subtree:
+		return w.subtree(value, indent, at)
 	default:
 		text, err := scalarText(value)
 		w.word(text, at)

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	kubeyaml "sigs.k8s.io/yaml"
 )
@@ -125,16 +128,39 @@ func TestWriterReadsBack(t *testing.T) {
 	})
 }
 
-func TestFlowReadsBack(t *testing.T) {
-	anyValue := values(4)
+func TestAnchoredReadsBack(t *testing.T) {
+	anyValue := values(3)
 	rapid.Check(t, func(t *rapid.T) {
-		value := anyValue.Draw(t, "value")
-		text := mustAppend(t, map[string]any{"a": Flow{value}, "b": true})
-		meansTheSame(t, text, map[string]any{"a": value, "b": true})
-		if strings.Count(text, "\n") != 2 {
-			t.Fatalf("%q is not on one line", text)
+		large := func(label string) map[string]any {
+			fields := map[string]any{"filler": []any{true, true, true, true, true, true, true, true, true, true}, "null": nil}
+			fields[rapid.SampledFrom([]string{"a", "", "<<", strings.Repeat("long ", 40)}).Draw(t, "key")] = anyValue.Draw(t, label)
+			return fields
 		}
+		inner, other := large("inner"), large("other")
+		outer := map[string]any{"inner": inner, "list": []any{other, inner, []any{other}}}
+		value := map[string]any{"a": []any{outer, outer}, "b": other, strings.Repeat("long ", 40): outer, "z": anyValue.Draw(t, "last")}
+		plain, text := mustAppend(t, value), mustAppend(t, Anchored{value, "a"})
+		meansTheSame(t, text, value)
+		if strings.Count(text, "<<: *a") < 2 {
+			t.Fatalf("%s repeats a map", text)
+		}
+		// kustomize must be left with the same nodes, since a patch's value takes on the style of the one that it replaces.
+		assert.Equal(t, asKustomizeReadsIt(t, plain), asKustomizeReadsIt(t, text))
 	})
+}
+
+func asKustomizeReadsIt(t *rapid.T, text string) string {
+	nodes, err := kio.FromBytes([]byte(text))
+	require.NoError(t, err)
+	return nodes[0].MustString()
+}
+
+func TestAnchoredTellsSimilarMapsApart(t *testing.T) {
+	var similar []any
+	for _, value := range []any{"1", int64(1), "true", true, nil, "null", "", []any{}, map[string]any{}, []any{"a", "b"}, []any{"ab"}, []any{[]any{"a"}, "b"}} {
+		similar = append(similar, map[string]any{"filler": make([]any, leastAnchored), "value": value})
+	}
+	assert.Equal(t, mustAppend(t, similar), mustAppend(t, Anchored{similar, "a"}))
 }
 
 func TestWriterQuotesWhatTheLibraryWouldLose(t *testing.T) {
