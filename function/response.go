@@ -23,7 +23,7 @@ type response struct {
 }
 
 // toWrite returns the added objects. kustomize parses and copies them several times before it expands aliases, and
-// about half of a large CRD repeats itself.
+// half or more of a large CRD repeats itself.
 func (r *response) toWrite() []object.Object {
 	if !r.reformatted {
 		return r.added

@@ -9,7 +9,7 @@ import (
 )
 
 // Anchored is a value in which Append writes a large map only once, under an anchor that starts with Prefix.
-// A repeat is a merge key and no plain alias, whose node kustomize before 5.1 would share, and so edit in both places.
+// A repeat is a merge key, because kustomize 4 shares one node among plain aliases, so an edit would change them all.
 type Anchored struct {
 	Value  any
 	Prefix string
