@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
+	"github.com/helminflator/helm-inflator/internal/lib/diag"
 	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 )
@@ -25,16 +27,28 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := k.checkRemote(request.URL.String()); err != nil {
 		return nil, err
 	}
-	// A server that drips bytes never stalls, so the whole download has the time of a rendering.
-	what := "the download of " + text.WithoutSecrets(request.URL.String())
+	response, err := g.fetch(k, request)
+	if isLimit(err) {
+		err = k.fail(diag.Place{File: k.openFile()}.Errorf("%s: %w", text.WithoutSecrets(request.URL.String()), err))
+		return nil, errors.Join(err, errHTTP)
+	}
+	return response, err
+}
+
+func (g guard) fetch(k *kustomizer, request *http.Request) (*http.Response, error) {
+	const what = "the download"
+	// No other build can run meanwhile, so even a steady download has only the time of a rendering.
 	ctx, cancel := context.WithTimeoutCause(request.Context(), k.Limits.RenderTime, k.Limits.Exceeded(limits.RenderTime, what))
 	defer cancel()
+	ctx, watchdog, stop := k.Limits.Watch(ctx)
+	defer stop()
 	response, err := g.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	defer func(body io.Closer) { _ = body.Close() }(response.Body) // it was only read
-	data, err := io.ReadAll(io.LimitReader(response.Body, k.Limits.ArchiveBytes+1))
+	watchdog.Progress(0)
+	data, err := io.ReadAll(io.LimitReader(watchdog.Body(response.Body), k.Limits.ArchiveBytes+1))
 	switch {
 	case err != nil:
 		return nil, cmp.Or(context.Cause(ctx), err)
@@ -47,4 +61,8 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	k.noteText(data)
 	response.Body = io.NopCloser(bytes.NewReader(data))
 	return response, nil
+}
+
+func isLimit(err error) bool {
+	return errors.As(err, new(*limits.Error)) || errors.Is(err, limits.ErrTooSlow)
 }

@@ -23,6 +23,11 @@ var transformerFactories map[int]func() resmap.TransformerPlugin
 //go:linkname defaultFieldSpecs sigs.k8s.io/kustomize/api/internal/konfig/builtinpluginconsts.GetDefaultFieldSpecsAsMap
 func defaultFieldSpecs() map[string]string
 
+// errHTTP is the one error of a download after which kustomize does not try the URL as a git repository.
+//
+//go:linkname errHTTP sigs.k8s.io/kustomize/api/internal/loader.ErrHTTP
+var errHTTP error
+
 const (
 	annotationsKey         = 1
 	hashKey                = 4

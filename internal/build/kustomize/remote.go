@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/helminflator/helm-inflator/internal/lib/git"
-	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 	"github.com/helminflator/helm-inflator/registry"
@@ -86,7 +85,7 @@ func (k *kustomizer) localize(dir, entry string) (string, error) {
 			name := k.addVirtualFile(dir, data)
 			k.remotes.fetched = append(k.remotes.fetched, fetched{entry: entry, name: name})
 			return name, nil
-		} else if place.Repo == "" || errors.As(err, new(*limits.Error)) {
+		} else if place.Repo == "" || isLimit(err) {
 			return "", fmt.Errorf("%s: %w", text.WithoutSecrets(entry), err)
 		}
 	}
@@ -98,6 +97,19 @@ func (k *kustomizer) localize(dir, entry string) (string, error) {
 		return base, nil
 	}
 	return filepath.Rel(dir, base)
+}
+
+// probe requests each URL that kustomize would hand straight to git, which knows none of our limits. kustomize
+// requests that of a resource by itself.
+func (k *kustomizer) probe(components []string) error {
+	for _, entry := range components {
+		if text.IsURL(entry) {
+			if _, err := k.download(entry); isLimit(err) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // originOf has kustomize split an entry into its repository, path and ref.

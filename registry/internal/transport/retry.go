@@ -81,7 +81,7 @@ func isLasting(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
 		return true // a TLS alert, such as for a missing client certificate
 	}
-	return IsNotTLS(err) || errors.Is(err, errTooSlow) || errors.As(err, new(*limits.Error)) || errors.As(err, new(*tls.CertificateVerificationError))
+	return IsNotTLS(err) || errors.Is(err, limits.ErrTooSlow) || errors.As(err, new(*limits.Error)) || errors.As(err, new(*tls.CertificateVerificationError))
 }
 
 func retryAfter(header http.Header) time.Duration {
@@ -102,7 +102,7 @@ func (n *Network) attempt(transport http.RoundTripper, request *http.Request, li
 		return nil, err
 	}
 	defer release()
-	ctx, watchdog, stop := watch(request.Context(), n.Limits)
+	ctx, watchdog, stop := n.Limits.Watch(request.Context())
 	defer stop()
 
 	outgoing := request.WithContext(ctx)
@@ -110,13 +110,13 @@ func (n *Network) attempt(transport http.RoundTripper, request *http.Request, li
 		if outgoing.Body, err = request.GetBody(); err != nil {
 			return nil, err
 		}
-		outgoing.Body = watchedBody{outgoing.Body, watchdog}
+		outgoing.Body = watchdog.Body(outgoing.Body)
 	}
 	response, err := transport.RoundTrip(outgoing)
 	if err == nil {
 		response.Request = request
-		watchdog.progress(0)
-		response.Body = watchedBody{response.Body, watchdog}
+		watchdog.Progress(0)
+		response.Body = watchdog.Body(response.Body)
 		err = n.buffer(response, limit)
 	}
 	if err != nil && ctx.Err() != nil {

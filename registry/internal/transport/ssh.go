@@ -28,7 +28,7 @@ func (s *Session) overSSH(ctx context.Context, talk func(uploadpack.Conn) error)
 		return err
 	}
 	defer release()
-	ctx, watchdog, stop := watch(ctx, s.network.Limits)
+	ctx, watchdog, stop := s.network.Limits.Watch(ctx)
 	defer stop()
 	defer func() {
 		if err != nil && ctx.Err() != nil {
@@ -53,7 +53,7 @@ func (s *Session) overSSH(ctx context.Context, talk func(uploadpack.Conn) error)
 	if err := cmp.Or(inputErr, outputErr, command.Start(uploadPack+" "+quoted)); err != nil {
 		return err
 	}
-	capped := &io.LimitedReader{R: watchedBody{io.NopCloser(output), watchdog}, N: s.network.room(s.limit) + 1}
+	capped := &io.LimitedReader{R: watchdog.Body(io.NopCloser(output)), N: s.network.room(s.limit) + 1}
 	switch err = talk(sshConn{input, bufio.NewReader(capped)}); {
 	case err == nil:
 		return nil

@@ -1,0 +1,54 @@
+package kustomize_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/helminflator/helm-inflator/internal/build/kustomize"
+)
+
+func TestAURLThatStallsEndsTheBuild(t *testing.T) {
+	stock := http.DefaultTransport
+	http.DefaultTransport = kustomize.Guard(stock)
+	defer func() { http.DefaultTransport = stock }()
+	var clones atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/info/refs") {
+			clones.Add(1)
+			http.NotFound(w, r)
+			return
+		}
+		for ; r.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
+			if strings.HasPrefix(r.URL.Path, "/drip") {
+				_, _ = fmt.Fprint(w, " ")
+				_ = http.NewResponseController(w).Flush()
+			}
+		}
+	}))
+	defer server.Close()
+	host := server.Listener.Addr().String()
+	for _, programs := range []string{os.Getenv("PATH"), ""} {
+		t.Setenv("PATH", programs)
+		for path, form := range map[string]string{
+			"/org/repo/file.yaml": "resources: [%q]", "/org/repo.git//base": "resources: [%q]", "/drip/repo.git": "resources: [%q]",
+			"/org/repo.git//component": "components: [%q]", "/org/repo/generator": "generators: [%q]", "/patch.yaml": "patches: [{path: %q}]",
+		} {
+			builder := builderFor(t, t.TempDir(), map[string]string{"kustomization.yaml": fmt.Sprintf(form, "http://me:hunter2@"+host+path+"?token=hunter2")})
+			builder.Pipeline.Limits.Stall, builder.Pipeline.Limits.RenderTime = 50*time.Millisecond, 5*time.Second
+			_, err := builder.Build(t.Context(), ".")
+			require.Error(t, err, path)
+			assert.Regexp(t, `^kustomization.yaml: http://\*+@`+host+path+": .*HELM_INFLATOR_MAX_STALL", err.Error())
+			assert.NotContains(t, err.Error(), "hunter2")
+			assert.Zero(t, clones.Swap(0), path)
+		}
+	}
+}
