@@ -87,9 +87,9 @@ func (c *Client) readLock(l *lock) error {
 	if err != nil {
 		return err
 	}
-	if l.pins, err = lockfile.Parse(data); errors.Is(err, lockfile.ErrConflict) && c.relock != nil {
+	if l.pins, err = lockfile.Parse(data, c.limits); errors.Is(err, lockfile.ErrConflict) && c.relock != nil {
 		l.conflicted = true
-		l.pins, err = lockfile.ParseMerged(data)
+		l.pins, err = lockfile.ParseMerged(data, c.limits)
 	}
 	return err
 }

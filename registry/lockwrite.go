@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs/atomicfile"
 	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
 )
@@ -36,7 +37,7 @@ func (p *LockPlan) Write() error {
 	merged := make([]lockfile.Lock, len(p.locks))
 	for i, l := range p.locks {
 		var err error
-		if merged[i], err = l.merge(); err != nil {
+		if merged[i], err = l.merge(p.limits); err != nil {
 			return fmt.Errorf("%s: %w", l.shown, err)
 		}
 	}
@@ -49,11 +50,11 @@ func (p *LockPlan) Write() error {
 }
 
 // merge applies this run's changes to the lock as it is now.
-func (l *plannedLock) merge() (lockfile.Lock, error) {
+func (l *plannedLock) merge(bounds limits.Limits) (lockfile.Lock, error) {
 	current := lockfile.Lock{}
 	data, err := os.ReadFile(l.path)
 	if err == nil {
-		current, err = lockfile.ParseMerged(data)
+		current, err = lockfile.ParseMerged(data, bounds)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

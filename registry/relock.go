@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
 	"github.com/helminflator/helm-inflator/registry/internal/remote"
@@ -106,8 +107,9 @@ type LockPlan struct {
 	// Changes is empty if all is up to date.
 	Changes []LockChange
 
-	root  string
-	locks []*plannedLock
+	root   string
+	limits limits.Limits
+	locks  []*plannedLock
 }
 
 // LockChange is one difference between what is on disk and what was fetched.
@@ -160,7 +162,7 @@ func (c *Client) planLocks(drop dropping) (*LockPlan, error) {
 			byDir[l.dir] = l
 		}
 	}
-	plan := &LockPlan{root: c.root.Dir()}
+	plan := &LockPlan{root: c.root.Dir(), limits: c.limits}
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
 		// Folders that have locks of their own need no empty one above them.
 		if l := byDir[dir]; !l.isNew || len(l.used) > 0 || len(byDir) == 1 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/helminflator/helm-inflator/internal/lib/diag"
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/seed"
 	"github.com/helminflator/helm-inflator/internal/lib/sops"
 	"github.com/helminflator/helm-inflator/internal/output/tree"
@@ -11,7 +12,11 @@ import (
 
 // encryptTree encrypts as if the tree lay in dir, and keeps the files of the folder previous that have not changed.
 func (a *app) encryptTree(rendered *tree.Tree, dir, previous string, check bool) error {
-	how := tree.Encryption{Encrypter: sops.Encrypter{Keyring: sops.NewKeyring(a.env)}, Mask: &a.mask, Dir: dir, Previous: previous}
+	bounds, err := limits.FromEnv(a.env.Get)
+	if err != nil {
+		return err
+	}
+	how := tree.Encryption{Encrypter: sops.Encrypter{Keyring: sops.NewKeyring(a.env)}, Mask: &a.mask, Limits: bounds, Dir: dir, Previous: previous}
 	settings, err := seed.FromEnv(a.env)
 	if err != nil {
 		return err

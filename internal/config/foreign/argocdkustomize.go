@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 )
 
@@ -30,6 +31,9 @@ func (s *Source) Kustomization(file string) ([]byte, error) {
 	data, err := s.Checkout.Root.ReadFile(s.Dir, file)
 	if err == nil {
 		data, err = text.Decode(data)
+	}
+	if err == nil {
+		err = limits.Default().CheckAliases(string(data))
 	}
 	if err == nil {
 		err = k.Unmarshal(data)

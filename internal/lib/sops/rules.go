@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 	"github.com/helminflator/helm-inflator/internal/lib/yamlio"
 )
@@ -87,7 +88,7 @@ func (l keyList) flatten(others map[string]bool) []string {
 }
 
 // RuleFor returns the first creation rule that the nearest .sops.yaml has for a file, which need not exist.
-func RuleFor(file string) (Rule, error) {
+func RuleFor(file string, bounds limits.Limits) (Rule, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
 		return Rule{}, err
@@ -97,7 +98,7 @@ func RuleFor(file string) (Rule, error) {
 		data, err := os.ReadFile(config)
 		if err == nil {
 			relative, _ := filepath.Rel(dir, file) // it lies below dir
-			rule, err := ruleIn(data, filepath.ToSlash(relative))
+			rule, err := ruleIn(data, filepath.ToSlash(relative), bounds)
 			if rule.Config = config; err != nil {
 				return Rule{}, fmt.Errorf("%s: %w", config, err)
 			}
@@ -112,8 +113,11 @@ func RuleFor(file string) (Rule, error) {
 	}
 }
 
-func ruleIn(data []byte, file string) (Rule, error) {
+func ruleIn(data []byte, file string, bounds limits.Limits) (Rule, error) {
 	data, err := text.Decode(data)
+	if err == nil {
+		err = bounds.CheckAliases(string(data))
+	}
 	if err != nil {
 		return Rule{}, err
 	}

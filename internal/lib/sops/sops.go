@@ -4,6 +4,7 @@ package sops
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helminflator/helm-inflator/internal/lib/yamlio"
 )
 
 // ErrNoKey is wrapped when none of the operator's keys opens a file.
@@ -134,7 +137,7 @@ func takeMetadata(document *yaml.Node) (*metadata, error) {
 			continue
 		}
 		var m metadata
-		err := top.Content[i+1].Decode(&m)
+		err := cmp.Or(top.Content[i+1].Decode(&m), yamlio.Limits{}.Check(top.Content[i+1])) // Decode shares what aliases repeat
 		if m.MAC == "" {
 			break // a chart's own value of that name
 		}

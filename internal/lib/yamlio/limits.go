@@ -133,8 +133,11 @@ func (l Limits) CheckAliases(text string) error {
 		return nil
 	}
 	var node yaml.Node
-	if yaml.Unmarshal([]byte(text), &node) == nil {
-		return l.Check(&node)
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for decoder.Decode(&node) == nil {
+		if node.Content[0].Kind != yaml.ScalarNode { // some readers skip an empty document
+			return l.Check(&node)
+		}
 	}
 	// The YAML 1.1 parser accepts a few documents that kyaml's does not. It bounds the number
 	// of aliased nodes by itself and shares their strings, so its result is safe to measure.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/kube/secret"
 	"github.com/helminflator/helm-inflator/internal/lib/diag"
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/parallel"
 	"github.com/helminflator/helm-inflator/internal/lib/sops"
 )
@@ -102,7 +103,8 @@ func withoutEncrypted(value any) any {
 // Encryption says how a tree's secrets are encrypted.
 type Encryption struct {
 	sops.Encrypter
-	Mask *secret.Mask
+	Mask   *secret.Mask
+	Limits limits.Limits
 	// Dir is where the tree lies for the rules of .sops.yaml.
 	Dir string
 	// Previous is the folder with the tree as it was. It need not exist.
@@ -146,7 +148,7 @@ type outcome struct {
 }
 
 func (e Encryption) encrypt(file string, plain []byte) (done outcome, err error) {
-	if done.rule, err = sops.RuleFor(filepath.Join(e.Dir, filepath.FromSlash(file))); err != nil {
+	if done.rule, err = sops.RuleFor(filepath.Join(e.Dir, filepath.FromSlash(file)), e.Limits); err != nil {
 		return done, fmt.Errorf("--encrypt: %w", err)
 	}
 	previous := filepath.Join(e.Previous, filepath.FromSlash(file))

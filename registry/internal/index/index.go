@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 	"github.com/helminflator/helm-inflator/registry/internal/versions"
 )
@@ -31,10 +32,11 @@ type Index struct {
 	sections map[string][]byte // nil if the layout is not one that the scanners know
 	decode   func(section []byte) ([]Entry, error)
 	whole    func() (map[string]yaml.Node, error)
+	limits   limits.Limits
 }
 
 // Parse finds the charts of an index in YAML or JSON.
-func Parse(data []byte) (*Index, error) {
+func Parse(data []byte, bounds limits.Limits) (*Index, error) {
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	if bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0 { // UTF-16
 		var err error
@@ -42,7 +44,7 @@ func Parse(data []byte) (*Index, error) {
 			return nil, err
 		}
 	}
-	index := &Index{whole: sync.OnceValues(func() (map[string]yaml.Node, error) { return decodeWhole(data) })}
+	index := &Index{limits: bounds, whole: sync.OnceValues(func() (map[string]yaml.Node, error) { return decodeWhole(data) })}
 	switch start := bytes.TrimSpace(data); {
 	case len(start) == 0:
 		return nil, errors.New("it is empty")
@@ -51,7 +53,7 @@ func Parse(data []byte) (*Index, error) {
 	case start[0] == '{':
 		index.sections, index.decode = scanJSON(start), decodeJSON
 	default:
-		index.sections, index.decode = scanYAML(data), decodeYAML
+		index.sections, index.decode = scanYAML(data), index.decodeYAML
 	}
 	if index.sections == nil {
 		if _, err := index.whole(); err != nil {
@@ -113,10 +115,21 @@ func (x *Index) Chart(name string) (entries []Entry, found bool, err error) {
 	if err != nil || !found {
 		return nil, false, err
 	}
-	if err := node.Decode(&entries); err != nil {
-		return nil, false, oneLine(err)
+	if err := x.expand(&node, &entries); err != nil {
+		return nil, false, err
 	}
 	return usable(entries), true, nil
+}
+
+// expand decodes a node whose aliases stay within the limits.
+func (x *Index) expand(node *yaml.Node, into any) error {
+	if err := x.limits.YAML().Check(node); err != nil {
+		return x.limits.ExplainYAML(err)
+	}
+	if err := node.Decode(into); err != nil {
+		return oneLine(err)
+	}
+	return nil
 }
 
 // usable drops the entries that Helm would not install.

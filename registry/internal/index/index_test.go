@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 	helmyaml "sigs.k8s.io/yaml"
+
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 )
 
 const plain = `apiVersion: v1
@@ -61,7 +63,7 @@ var layouts = map[string]string{
 func TestLayouts(t *testing.T) {
 	for name, text := range layouts {
 		t.Run(name, func(t *testing.T) {
-			index, err := Parse([]byte(text))
+			index, err := Parse([]byte(text), limits.Default())
 			require.NoError(t, err)
 			assert.Equal(t, name != "flow", index.sections != nil, "takes the fast path")
 			assert.Equal(t, []string{"db", "web"}, index.Names())
@@ -76,7 +78,7 @@ func TestLayouts(t *testing.T) {
 }
 
 func TestAFaultInOneChartSparesTheOthers(t *testing.T) {
-	index, err := Parse([]byte(strings.Replace(plain, "[db.tgz]", "{a: b}", 1)))
+	index, err := Parse([]byte(strings.Replace(plain, "[db.tgz]", "{a: b}", 1)), limits.Default())
 	require.NoError(t, err)
 	_, found, err := index.Chart("web")
 	require.NoError(t, err)
@@ -87,7 +89,7 @@ func TestAFaultInOneChartSparesTheOthers(t *testing.T) {
 
 func TestNotAnIndex(t *testing.T) {
 	for _, text := range []string{"", "<html>", "Not Found", `{"error": "denied"}`, `{"entries": {"web": [`} {
-		_, err := Parse([]byte(text))
+		_, err := Parse([]byte(text), limits.Default())
 		assert.Error(t, err, text)
 	}
 }
@@ -111,7 +113,7 @@ func TestScannersAgreeWithGenerators(t *testing.T) {
 		for _, marshal := range []func(any) ([]byte, error){helmyaml.Marshal, yaml.Marshal, json.Marshal} {
 			data, err := marshal(map[string]any{"apiVersion": "v1", "entries": charts})
 			require.NoError(t, err)
-			index, err := Parse(data)
+			index, err := Parse(data, limits.Default())
 			require.NoError(t, err)
 			require.NotNil(t, index.sections)
 			for name := range want {
@@ -128,7 +130,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		index, err := Parse(data)
+		index, err := Parse(data, limits.Default())
 		if err != nil {
 			return
 		}
@@ -155,7 +157,7 @@ func BenchmarkFindOneChart(b *testing.B) {
 	data := []byte(text.String())
 	b.Run("search", func(b *testing.B) {
 		for b.Loop() {
-			index, err := Parse(data)
+			index, err := Parse(data, limits.Default())
 			require.NoError(b, err)
 			entries, _, _ := index.Chart("chart-50")
 			require.Len(b, entries, 400)
@@ -167,4 +169,19 @@ func BenchmarkFindOneChart(b *testing.B) {
 			require.NoError(b, helmyaml.Unmarshal(data, &all))
 		}
 	})
+}
+
+func TestAliasesAreLimited(t *testing.T) {
+	bounds := limits.Default()
+	bounds.YAMLAliasNodes = 2
+	for _, text := range []string{
+		"entries:\n  c:\n  - urls: [&u a, *u, *u, *u]\n",
+		"u: &u a\nentries:\n  c:\n  - urls: [*u, *u, *u]\n",
+		"entries: {c: [{urls: [&u a, *u, *u, *u]}]}",
+	} {
+		index, err := Parse([]byte(text), bounds)
+		require.NoError(t, err)
+		_, _, err = index.Chart("c")
+		assert.ErrorContains(t, err, "HELM_INFLATOR_MAX_YAML_ALIAS_NODES", text)
+	}
 }

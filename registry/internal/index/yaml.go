@@ -93,9 +93,13 @@ func scanYAML(data []byte) map[string][]byte {
 	return sections
 }
 
-func decodeYAML(section []byte) ([]Entry, error) {
+func (x *Index) decodeYAML(section []byte) ([]Entry, error) {
+	var node yaml.Node
+	if err := yaml.Unmarshal(keepNeeded(section), &node); err != nil {
+		return nil, err
+	}
 	var chart map[string][]Entry
-	err := yaml.Unmarshal(keepNeeded(section), &chart)
+	err := x.expand(&node, &chart)
 	for _, entries := range chart {
 		return entries, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/opencontainers/go-digest"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 )
 
@@ -114,13 +115,16 @@ type document struct {
 var ErrConflict = errors.New("it has the conflict markers of a merge: run `helm-inflator lock`, which resolves them")
 
 // Parse reads a lock.
-func Parse(data []byte) (Lock, error) {
+func Parse(data []byte, bounds limits.Limits) (Lock, error) {
 	data, err := text.Decode(data)
 	if err != nil {
 		return nil, err
 	}
 	if bytes.HasPrefix(data, []byte(conflictStart)) || bytes.Contains(data, []byte("\n"+conflictStart)) {
 		return nil, ErrConflict
+	}
+	if err := bounds.CheckAliases(string(data)); err != nil {
+		return nil, err
 	}
 	doc, err := decode(data)
 	if err != nil {

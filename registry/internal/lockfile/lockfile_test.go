@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 )
 
 // Every later release must read this file, and find these vendored names.
@@ -16,7 +18,7 @@ var version1 string
 
 func TestVersion1(t *testing.T) {
 	for _, text := range []string{version1, "\uFEFF---\r\n" + strings.ReplaceAll(version1, "\n", "\r\n") + "---\r\n", strings.Replace(version1, `"1.10"`, "1.10", 1)} {
-		lock, err := Parse([]byte(text))
+		lock, err := Parse([]byte(text), limits.Default())
 		require.NoError(t, err)
 		assert.Equal(t, "1.10.2+b.7", lock[Key{Repo: "@team", Chart: "db", Requested: "1.10"}].Version)
 		assert.Equal(t, version1, string(lock.Marshal()))
@@ -36,9 +38,10 @@ func TestBadLocks(t *testing.T) {
 		"entry 1 needs":                                          strings.Replace(version1, "  chart: db\n", "", 1),
 		"db 1.10 of @team: digest":                               strings.Replace(version1, "sha256:1", "sha256:", 1),
 		"pinned in two ways":                                     version1 + "- {url: 'https://files.example/Web-1.0.0.tgz', digest: " + strings.Repeat("a", 64) + "}",
+		"HELM_INFLATOR_MAX_YAML_ALIAS_NODES":                     "---\n---\nlockVersion: 1\nfiles: [&f {url: " + strings.Repeat("x", 64_000) + "}" + strings.Repeat(", *f", 1000) + "]",
 		"more than one document":                                 version1 + "---\n" + version1,
 	} {
-		_, err := Parse([]byte(text))
+		_, err := Parse([]byte(text), limits.Default())
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -46,7 +49,7 @@ func TestBadLocks(t *testing.T) {
 const conflicted = "<<<<<<< ours\n  version: 1.10.3\n||||||| base\n  version: 1.10.2\n=======\n  version: 1.10.4\n>>>>>>> theirs\n"
 
 func TestMergeDropsOnlyWhatIsDisputed(t *testing.T) {
-	lock, err := ParseMerged([]byte(strings.Replace(version1, "  version: 1.10.2+b.7\n", conflicted, 1)))
+	lock, err := ParseMerged([]byte(strings.Replace(version1, "  version: 1.10.2+b.7\n", conflicted, 1)), limits.Default())
 	require.NoError(t, err)
 	assert.Len(t, lock, 3)
 	assert.NotContains(t, lock, Key{Repo: "@team", Chart: "db", Requested: "1.10"})
@@ -57,11 +60,11 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(strings.Replace(version1, "  version: 1.10.2+b.7\n", conflicted, 1)))
 	f.Add([]byte(strings.Replace(version1, "chart: db", `chart: "../\n: #"`, 1)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		lock, err := ParseMerged(data)
+		lock, err := ParseMerged(data, limits.Default())
 		if err != nil {
 			return
 		}
-		again, err := Parse(lock.Marshal())
+		again, err := Parse(lock.Marshal(), limits.Default())
 		require.NoError(t, err)
 		require.Equal(t, lock, again)
 		for key, pin := range lock {

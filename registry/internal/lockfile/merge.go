@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 )
 
@@ -11,7 +12,7 @@ const conflictStart = "<<<<<<<"
 
 // ParseMerged reads a lock that has git's conflict markers in it. It keeps the pins of both sides, less
 // those on which they disagree, which are to be resolved again.
-func ParseMerged(data []byte) (Lock, error) {
+func ParseMerged(data []byte, bounds limits.Limits) (Lock, error) {
 	data, err := text.Decode(data)
 	if err != nil {
 		return nil, err
@@ -37,11 +38,11 @@ func ParseMerged(data []byte) (Lock, error) {
 			}
 		}
 	}
-	merged, err := Parse(ours)
+	merged, err := Parse(ours, bounds)
 	if err != nil {
 		return nil, fmt.Errorf("our side of its conflict: %w", err)
 	}
-	other, err := Parse(theirs)
+	other, err := Parse(theirs, bounds)
 	if err != nil {
 		return nil, fmt.Errorf("their side of its conflict: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/helminflator/helm-inflator/internal/lib/diag"
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/registry/internal/lockfile"
 	"github.com/helminflator/helm-inflator/registry/internal/versions"
 )
@@ -37,7 +38,7 @@ func FuzzParse(f *testing.F) {
 			pin.Commit = strings.Repeat("a", 40)
 		}
 		lock := lockfile.Lock{ref.Key(): pin}
-		again, err := lockfile.Parse(lock.Marshal())
+		again, err := lockfile.Parse(lock.Marshal(), limits.Default())
 		require.NoError(t, err)
 		require.Equal(t, lock, again)
 	})

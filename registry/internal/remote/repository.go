@@ -55,7 +55,7 @@ func (r *repository) index(ctx context.Context) (parsedIndex, error) {
 				return parsedIndex{}, err
 			}
 		}
-		parsed, err := index.Parse(got.Data)
+		parsed, err := index.Parse(got.Data, r.fetcher.Network.Limits)
 		return parsedIndex{parsed, got.Digest}, r.aboutIndex(err)
 	})
 }
