@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -89,9 +88,10 @@ func (f *fileSystem) readDisk(path string) ([]byte, error) {
 	return data, nil
 }
 
-// checkAliases refuses YAML that kustomize would expand without end. What is no YAML is not for us to refuse.
+// checkAliases refuses YAML that kustomize would expand without end, or that is nested too deeply.
+// What is no YAML is not for us to refuse.
 func (k *kustomizer) checkAliases(data []byte) error {
-	if !bytes.Contains(data, []byte("&")) || !bytes.Contains(data, []byte("*")) {
+	if !k.Limits.YAML().MayExceed(data) {
 		return nil
 	}
 	if _, err := config.Documents(data, k.Limits); errors.As(err, new(*limits.Error)) {

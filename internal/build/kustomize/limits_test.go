@@ -52,3 +52,13 @@ func TestAURLThatStallsEndsTheBuild(t *testing.T) {
 		}
 	}
 }
+
+func TestDepthIsLimitedWithoutAliases(t *testing.T) {
+	for _, kustomization := range []string{"resources: [deep.yaml]", "configMapGenerator: [{name: a}]\npatches: [{path: deep.yaml}]"} {
+		_, err := builderFor(t, t.TempDir(), map[string]string{
+			"kustomization.yaml": kustomization,
+			"deep.yaml":          "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, x: " + strings.Repeat("{a: ", 500) + strings.Repeat("}", 501),
+		}).Build(t.Context(), ".")
+		assert.ErrorContains(t, err, "deep.yaml: the document is past the YAML nesting limit of 500")
+	}
+}

@@ -1,6 +1,7 @@
 package yamlio
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -146,6 +147,42 @@ func (l Limits) CheckAliases(text string) error {
 		return l.aliasError()
 	}
 	return nil
+}
+
+// MayExceed reports whether a stream must be parsed to be checked. It clears ordinary text in one quick pass, and
+// never text that is past the limits.
+func (l Limits) MayExceed(text []byte) bool {
+	if bytes.IndexByte(text, '&') >= 0 && bytes.IndexByte(text, '*') >= 0 || bytes.IndexByte(text, 0) >= 0 { // or UTF-16
+		return true
+	}
+	// A column of indentation, or an open bracket, holds at most two levels: a map and a list.
+	room := l.withDefaults().Depth/2 - 1
+	var run, widest, open, closable int
+	for i, c := range text {
+		switch c {
+		case ' ', '\t', '-', '?', ':':
+			run++
+			widest = max(widest, run)
+		case '[', '{':
+			run, open, closable = 0, open+1, closable+1
+		case ']', '}':
+			if run = 0; closable > 0 {
+				open, closable = open-1, closable-1
+			}
+		case '"', '\'', '#', '!': // a bracket after these may be text, which closes nothing
+			run, closable = 0, 0
+		case '\n':
+			if run = 0; bytes.HasPrefix(text[i:], []byte("\n---\n")) {
+				widest, open, closable = 0, 0, 0
+			}
+		default:
+			run = 0
+		}
+		if widest+open > room {
+			return true
+		}
+	}
+	return false
 }
 
 func measure(value any) extent {

@@ -79,3 +79,23 @@ func TestCheckFollowsAliasesOutOfTheNode(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestMayExceedClearsOnlyWhatIsWithinTheLimits(t *testing.T) {
+	limits := Limits{Depth: 40}
+	var indented string
+	for i := range 21 {
+		indented += fmt.Sprintf("%[1]sk:\n%[1]s-\n", strings.Repeat(" ", i))
+	}
+	deep := []string{indented, strings.Repeat("- ", 41), strings.Repeat("? ", 41), strings.Repeat("[a: ", 21) + strings.Repeat("]", 21)}
+	for _, level := range []string{"[", `["]", `, "[']', ", "[ # ]\n", "[!<]> a, "} {
+		deep = append(deep, "a: b\n---\n"+strings.Repeat(level, 41)+strings.Repeat("]", 41))
+	}
+	for _, text := range deep {
+		if !limits.MayExceed([]byte(text)) {
+			t.Errorf("cleared %q", text)
+		}
+	}
+	if ordinary := strings.Repeat("---\nargs: ['*']\n"+strings.Repeat("a: {b: [c], d: {}}\n", 50), 50); limits.MayExceed([]byte(ordinary)) {
+		t.Error("ordinary text would be parsed twice")
+	}
+}
