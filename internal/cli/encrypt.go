@@ -16,7 +16,10 @@ func (a *app) encryptTree(rendered *tree.Tree, dir, previous string, check bool)
 	if err != nil {
 		return err
 	}
-	how := tree.Encryption{Encrypter: sops.Encrypter{Keyring: sops.NewKeyring(a.env)}, Mask: &a.mask, Limits: bounds, Dir: dir, Previous: previous}
+	how := tree.Encryption{
+		Encrypter: sops.Encrypter{Keyring: sops.NewKeyring(a.env)},
+		Mask:      &a.mask, Limits: bounds, Root: a.env.Root(), Dir: dir, Previous: previous,
+	}
 	settings, err := seed.FromEnv(a.env)
 	if err != nil {
 		return err

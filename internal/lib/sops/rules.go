@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/helminflator/helm-inflator/internal/lib/limits"
+	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 	"github.com/helminflator/helm-inflator/internal/lib/yamlio"
 )
@@ -88,14 +89,15 @@ func (l keyList) flatten(others map[string]bool) []string {
 }
 
 // RuleFor returns the first creation rule that the nearest .sops.yaml has for a file, which need not exist.
-func RuleFor(file string, bounds limits.Limits) (Rule, error) {
+// root is the one that the operator has set, if any.
+func RuleFor(file, root string, bounds limits.Limits) (Rule, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
 		return Rule{}, err
 	}
 	for dir := filepath.Dir(file); ; dir = filepath.Dir(dir) {
 		config := filepath.Join(dir, configName)
-		data, err := os.ReadFile(config)
+		data, err := readConfig(config, root)
 		if err == nil {
 			relative, _ := filepath.Rel(dir, file) // it lies below dir
 			rule, err := ruleIn(data, filepath.ToSlash(relative), bounds)
@@ -111,6 +113,23 @@ func RuleFor(file string, bounds limits.Limits) (Rule, error) {
 			return Rule{}, fmt.Errorf("there is no %s in or above %s: write one with creation_rules: [{age: RECIPIENT}]", configName, filepath.Dir(file))
 		}
 	}
+}
+
+// readConfig refuses a file outside the operator's root or, without one, a link that leaves its git checkout.
+// Any other file is the user's own, such as one in their home folder, which sops would read too.
+func readConfig(config, override string) ([]byte, error) {
+	if _, err := os.Lstat(config); err != nil {
+		return nil, err
+	}
+	dir := filepath.Dir(config)
+	if _, inCheckout := rootfs.Checkout(dir); !inCheckout && override == "" {
+		return os.ReadFile(config)
+	}
+	root, err := rootfs.Find(override, dir)
+	if err != nil {
+		return nil, err
+	}
+	return root.ReadFile(dir, config)
 }
 
 func ruleIn(data []byte, file string, bounds limits.Limits) (Rule, error) {

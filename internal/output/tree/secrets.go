@@ -105,6 +105,8 @@ type Encryption struct {
 	sops.Encrypter
 	Mask   *secret.Mask
 	Limits limits.Limits
+	// Root, if the operator has set one, must hold the .sops.yaml.
+	Root string
 	// Dir is where the tree lies for the rules of .sops.yaml.
 	Dir string
 	// Previous is the folder with the tree as it was. It need not exist.
@@ -148,7 +150,7 @@ type outcome struct {
 }
 
 func (e Encryption) encrypt(file string, plain []byte) (done outcome, err error) {
-	if done.rule, err = sops.RuleFor(filepath.Join(e.Dir, filepath.FromSlash(file)), e.Limits); err != nil {
+	if done.rule, err = sops.RuleFor(filepath.Join(e.Dir, filepath.FromSlash(file)), e.Root, e.Limits); err != nil {
 		return done, fmt.Errorf("--encrypt: %w", err)
 	}
 	previous := filepath.Join(e.Previous, filepath.FromSlash(file))
