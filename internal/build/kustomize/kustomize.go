@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/helminflator/helm-inflator/internal/config"
+	"github.com/helminflator/helm-inflator/internal/config/discover"
 	"github.com/helminflator/helm-inflator/internal/kube/object"
+	"github.com/helminflator/helm-inflator/internal/lib/diag"
 	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/internal/release"
@@ -82,6 +84,8 @@ type kustomizer struct {
 	// top is the first kustomization, as it was written.
 	top   *types.Kustomization
 	calls []call
+	// repeats counts the kustomizations that have been read, less one for each that the lookahead found.
+	repeats int
 	// bundles are by the name of their placeholder. The map is nil where the build must do without them.
 	bundles map[string]*bundle
 	// withheld are the versions of CRDs, by the name that kustomize has for each.
@@ -125,9 +129,16 @@ func (k *kustomizer) build(target string) (err error) {
 		if target, err = k.localize("", target); err != nil {
 			return err
 		}
-	} else if ahead := k.lookAhead(target); !ahead.edits {
-		if done, err := k.buildUnedited(ahead.started); done {
-			return err
+	} else {
+		ahead := k.lookAhead(target)
+		k.repeats = -len(ahead.sizes)
+		if err := k.checkRepeats(k.repeats + ahead.total); err != nil {
+			return diag.Place{File: k.Show(discover.KustomizationIn(target))}.Wrap(err)
+		}
+		if !ahead.edits {
+			if done, err := k.buildUnedited(ahead.started); done {
+				return err
+			}
 		}
 	}
 	defer k.activate()()
@@ -148,6 +159,14 @@ func (k *kustomizer) build(target string) (err error) {
 		return nil
 	}
 	return k.collectStock(resources.Resources())
+}
+
+// checkRepeats bounds bases that branch and rejoin: kustomize builds a base once for each path to it.
+func (k *kustomizer) checkRepeats(count int) error {
+	if count > k.Limits.Files {
+		return k.Limits.Exceeded(limits.Files, "the number of times that bases are included again")
+	}
+	return nil
 }
 
 func (k *kustomizer) options() *krusty.Options {

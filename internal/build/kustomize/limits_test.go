@@ -62,3 +62,34 @@ func TestDepthIsLimitedWithoutAliases(t *testing.T) {
 		assert.ErrorContains(t, err, "deep.yaml: the document is past the YAML nesting limit of 500")
 	}
 }
+
+// diamonds returns bases that branch and rejoin, from the folder k0 down.
+func diamonds(levels int) map[string]string {
+	files := map[string]string{fmt.Sprintf("k%d/kustomization.yaml", levels): "resources: []"}
+	for i := range levels {
+		files[fmt.Sprintf("k%d/kustomization.yaml", i)] = fmt.Sprintf("resources: [../a%[1]d, ../b%[1]d]", i)
+		for _, side := range "ab" {
+			files[fmt.Sprintf("%c%d/kustomization.yaml", side, i)] = fmt.Sprintf("resources: [../k%d]", i+1)
+		}
+	}
+	return files
+}
+
+func TestBasesThatRejoinAreLimited(t *testing.T) {
+	const repeats = 19 // three levels build 29 kustomizations, of which 10 differ
+	builder := builderFor(t, t.TempDir(), diamonds(3))
+	builder.Pipeline.Limits.Files = repeats
+	_, err := builder.Build(t.Context(), "k0")
+	require.NoError(t, err)
+	builder.Pipeline.Limits.Files--
+	_, err = builder.Build(t.Context(), "k0")
+	assert.ErrorContains(t, err, "HELM_INFLATOR_MAX_FILES")
+
+	builder.Dir += "/k0" // the bases are now outside the root, where only kustomize goes
+	_, err = builder.Build(t.Context(), ".")
+	require.ErrorContains(t, err, "HELM_INFLATOR_MAX_FILES")
+
+	// Only a refusal before kustomize starts names the top.
+	_, err = builderFor(t, t.TempDir(), diamonds(70)).Build(t.Context(), "k0")
+	assert.ErrorContains(t, err, "k0/kustomization.yaml: the number of times that bases are included again")
+}

@@ -3,6 +3,7 @@ package kustomize
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"path/filepath"
 	"reflect"
 	"sync"
@@ -51,26 +52,30 @@ func (k *kustomizer) start(c *call, items []object.Object) job {
 // It skips whatever is invalid or unusual, and leaves that to kustomize.
 type lookahead struct {
 	*kustomizer
-	graph   discover.Graph
-	visited map[string]bool
+	graph discover.Graph
+	// sizes tells for each visited folder how many kustomizations it builds, and total is the count so far.
+	sizes   map[string]int
+	total   int
 	started []job
 	// edits is set unless the kustomizations do nothing but list bases and our generators.
 	edits bool
 }
 
 func (k *kustomizer) lookAhead(dir string) *lookahead {
-	l := &lookahead{kustomizer: k, graph: discover.Graph{Root: k.Root, Files: k.Files}, visited: map[string]bool{}}
+	l := &lookahead{kustomizer: k, graph: discover.Graph{Root: k.Root, Files: k.Files}, sizes: map[string]int{}}
 	l.visit(dir, "")
 	return l
 }
 
 func (l *lookahead) visit(dir, namespace string) {
 	read := l.graph.At(dir)
-	if read == nil || read.Err != nil || l.visited[dir] {
-		l.edits = true
+	if size, visited := l.sizes[dir]; read == nil || read.Err != nil || visited {
+		l.edits, l.total = true, min(l.total+size, math.MaxInt/4) // each level can double it
 		return
 	}
-	l.visited[dir] = true
+	before := l.total
+	l.sizes[dir], l.total = 0, before+1
+	defer func() { l.sizes[dir] = l.total - before }()
 	kustomization := read.Kustomization
 	if kustomization.FixKustomization(); kustomization.EnforceFields() != nil {
 		l.edits = true

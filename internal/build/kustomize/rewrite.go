@@ -26,6 +26,9 @@ func (k *kustomizer) rewrite(dir, file string, data []byte) ([]byte, error) {
 	if err == nil {
 		err = kustomization.CheckEmpty()
 	}
+	if k.repeats++; err == nil {
+		err = k.checkRepeats(k.repeats) // the lookahead sees only local bases inside the root
+	}
 	l := listing{k, dir, file}
 	k.files.open = append(k.files.open, l)
 	if err == nil {

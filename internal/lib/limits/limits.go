@@ -16,7 +16,7 @@ type Limits struct {
 	IndexBytes      int64 // one repository index or tag list
 	OutputBytes     int64
 	HeapBytes       int64
-	Files           int // in one chart with all its subcharts
+	Files           int // in one chart with all its subcharts, or kustomizations that one build reads again
 	DependencyDepth int
 	Apps            int // that one generator or one repository gives
 	YAMLDepth       int
