@@ -25,7 +25,7 @@ func (k *kustomizer) startChart(dir string, pluginConfig []byte, load func(strin
 		return k.jobs[key], nil
 	}
 	fields, _ := value.(map[string]any)
-	run := foreign.Kustomize{KubeVersion: k.HelmKubeVersion, APIVersions: k.HelmAPIVersions, Load: load}
+	run := foreign.Kustomize{KubeVersion: k.HelmKubeVersion, APIVersions: k.HelmAPIVersions, Load: load, Limits: k.Limits}
 	releases, err := run.Generator(foreign.Document{Object: fields, File: k.Show(discover.KustomizationIn(dir)), Dir: dir, Root: k.files.rootOf(dir)})
 	if err != nil {
 		return nil, err

@@ -93,3 +93,17 @@ func TestBasesThatRejoinAreLimited(t *testing.T) {
 	_, err = builderFor(t, t.TempDir(), diamonds(70)).Build(t.Context(), "k0")
 	assert.ErrorContains(t, err, "k0/kustomization.yaml: the number of times that bases are included again")
 }
+
+func TestTheAliasLimitOfAHelmChartsValuesFileCanBeRaised(t *testing.T) {
+	builder := builderFor(t, t.TempDir(), map[string]string{
+		"kustomization.yaml":  "helmCharts: [{name: c, releaseName: r, valuesFile: values.yaml, valuesInline: {a: b}}]",
+		"charts/c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}",
+		"values.yaml":         "list: [&a x, *a, *a, *a]",
+	})
+	builder.Pipeline.Limits.YAMLAliasNodes = 2
+	_, err := builder.Build(t.Context(), ".")
+	require.ErrorContains(t, err, "values.yaml: the document is past the YAML alias expansion limit of 2: set HELM_INFLATOR_MAX_YAML_ALIAS_NODES")
+	builder.Pipeline.Limits.YAMLAliasNodes = 3
+	_, err = builder.Build(t.Context(), ".")
+	assert.NoError(t, err)
+}

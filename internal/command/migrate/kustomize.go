@@ -17,7 +17,7 @@ import (
 var helmKeys = []string{"helmCharts", "helmChartInflationGenerator", "helmGlobals"}
 
 func (m *migration) kustomizeRun() foreign.Kustomize {
-	return foreign.Kustomize{KubeVersion: m.Builder.HelmKubeVersion, APIVersions: m.Builder.HelmAPIVersions}
+	return foreign.Kustomize{KubeVersion: m.Builder.HelmKubeVersion, APIVersions: m.Builder.HelmAPIVersions, Limits: m.Builder.Pipeline.Limits}
 }
 
 // convertHelmCharts moves a kustomization's charts to a file of configs, which it lists under generators.

@@ -38,6 +38,8 @@ type Kustomize struct {
 	APIVersions []string
 	// Load reads a local file under its load restrictor. Without it, only the root restricts.
 	Load func(path string) ([]byte, error)
+	// Limits are the defaults unless set.
+	Limits limits.Limits
 }
 
 // Generator translates a HelmChartInflationGenerator, which has the fields of a chart and of the globals side by side.
@@ -103,7 +105,7 @@ func (k Kustomize) Chart(d Document, globals types.HelmGlobals, chart types.Helm
 	if chart.Version != "" && chart.Repo != "" {
 		home = filepath.Join(home, chart.Name+"-"+chart.Version)
 	}
-	values := &kustomizeValues{chart: chart, folder: filepath.Join(home, chart.Name), loaded: map[string][]byte{}}
+	values := &kustomizeValues{chart: chart, folder: filepath.Join(home, chart.Name), loaded: map[string][]byte{}, limits: cmp.Or(k.Limits, limits.Default())}
 	if err := diag.Join(nameErr, checkValuesMerge(chart.ValuesMerge), r.locate(d, &call.spec, values.folder)); err != nil {
 		return nil, at.Wrap(err)
 	}
@@ -139,6 +141,7 @@ type kustomizeValues struct {
 	// pulled is set where the chart's folder is not there, and kustomize would make it.
 	pulled bool
 	loaded map[string][]byte
+	limits limits.Limits
 }
 
 func (v *kustomizeValues) replacesFile() bool {
@@ -224,8 +227,8 @@ func (v *kustomizeValues) mergeInline(data []byte) (map[string]any, error) {
 	if err := kyaml.Unmarshal(data, &document); err != nil {
 		return nil, err
 	}
-	if err := limits.Default().YAML().Check(&document); err != nil {
-		return nil, err
+	if err := v.limits.YAML().Check(&document); err != nil {
+		return nil, v.limits.ExplainYAML(err)
 	}
 	if len(document.Content) == 0 || document.Content[0].Tag == kyaml.NodeTagNull {
 		return v.chart.ValuesInline, nil
