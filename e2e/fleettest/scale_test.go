@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/kube/marks"
 	"github.com/helminflator/helm-inflator/internal/kube/object"
 )
 
@@ -60,6 +63,31 @@ func TestThousandClustersInFiveVariantsCostFiveRenderings(t *testing.T) {
 func TestReleasesDoNotMultiplyRenderings(t *testing.T) {
 	spec := "releases: {a: {" + byTier() + "}, b: {" + templated("labels.region") + "}, c: {placement: {}}}"
 	assert.Equal(t, 5+3+1, propagated(t, folderWith(t, 1000, spec), api.SystemKarmada))
+}
+
+func TestVariantsHoldEqualObjectsOnce(t *testing.T) {
+	held := func(clusters int, path string) int {
+		spec := "releases: {a: {" + templated("name") + "}, b: {placement: {selector: {matchLabels: {region: r1}}}}}"
+		dir := folderWith(t, clusters, spec)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("{generators: [inflator.yaml], labels: [{pairs: {a: b}}]}"), 0o644))
+		fleet, err := NewBuilder(t, dir).Fleet(t.Context(), path)
+		require.NoError(t, err)
+		require.Len(t, fleet.Variants, clusters)
+		addresses := map[uintptr]bool{}
+		for _, variant := range fleet.Variants {
+			for _, o := range slices.Concat(variant.Objects, variant.Releases[1].Objects) {
+				if o.Annotation(marks.Release) == "apps/b" {
+					addresses[reflect.ValueOf(o).Pointer()] = true
+				}
+			}
+		}
+		return len(addresses)
+	}
+	for _, path := range []string{".", "inflator.yaml"} {
+		few := held(3, path)
+		require.Positive(t, few)
+		assert.Equal(t, few, held(30, path), path)
+	}
 }
 
 // Ten releases with a selector each combine in 1,024 ways.

@@ -23,7 +23,8 @@ type Fleet struct {
 }
 
 // Variant is the build for some clusters. Every variant lists every release, whose own Clusters tell which of these
-// get it: maybe none. A random field has the same value in all variants.
+// get it: maybe none. An object's mark may name other variants' clusters too, which do not count. Variants share
+// objects, so these are only read. A random field has the same value in all variants.
 type Variant struct {
 	*Result
 	Clusters placement.Set

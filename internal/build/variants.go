@@ -19,11 +19,12 @@ import (
 // Fleet builds a path once for each set of clusters that gets other values: without overrides, once.
 // It is how every command builds.
 func (b Builder) Fleet(ctx context.Context, path string) (*Fleet, error) {
-	v := &variants{planner: newPlanner(ctx, b), partition: placement.NewPartition(), random: randomFields{}, separated: map[[2]string]bool{}}
+	v := &variants{planner: newPlanner(ctx, b), partition: placement.NewPartition(), random: randomFields{}, separated: map[[2]string]bool{}, sharing: newSharing()}
 	b.Adjust, b.inflated, b.memo = v.around(v.choose), v.random.settle, new(kustomize.Memo)
 	fleet := &Fleet{}
 	for len(fleet.Variants) < len(v.partition.Cells) {
 		v.cell, v.met, v.taken = len(fleet.Variants), 0, nil
+		clear(v.sharing.wider)
 		result, err := b.buildNext(ctx, path, fleet.Variants)
 		if err == nil {
 			err = v.readInventoriesOf(result)
@@ -34,6 +35,9 @@ func (b Builder) Fleet(ctx context.Context, path string) (*Fleet, error) {
 		case err != nil:
 			return nil, v.explain(err)
 		case v.builtItsCell():
+			if v.cell > 0 { // the first may stay alone, and is then printed as it is
+				v.sharing.share(result)
+			}
 			fleet.Variants = append(fleet.Variants, newVariant(result, v.partition.Cells[v.cell].Clusters))
 		}
 	}
@@ -133,6 +137,7 @@ type variants struct {
 	// releases are in the order in which every build meets them.
 	releases []plannedRelease
 	random   randomFields
+	sharing  *sharing
 	// separated has the clusters of the releases that have clashed. contested are those that would get both of
 	// such a pair: the inventory has none, and one that joins it gets nothing.
 	separated map[[2]string]bool
@@ -147,6 +152,8 @@ type plannedRelease struct {
 	*placement.Plan
 	// slot is the release's place in the choices of each cell.
 	slot int
+	// mark is for its clusters in all variants, or empty until a variant needs it.
+	mark string
 }
 
 func (v *variants) choose(config *release.Config, release *api.Release) (placement.Choice, error) {
@@ -156,15 +163,21 @@ func (v *variants) choose(config *release.Config, release *api.Release) (placeme
 			return placement.Choice{}, err
 		}
 		v.warnings = append(v.warnings, diag.Place{File: config.File, Release: release.ReleaseName}.Wrap(diag.Join(plan.Warnings...)))
-		v.releases = append(v.releases, plannedRelease{plan, len(v.partition.Cells[0].Choices)})
+		v.releases = append(v.releases, plannedRelease{Plan: plan, slot: len(v.partition.Cells[0].Choices)})
 		if err := v.partition.Divide(plan.Choices, v.inventories.All); err != nil {
 			return placement.Choice{}, err
 		}
 	}
-	planned, cell := v.releases[v.met], v.partition.Cells[v.cell]
+	planned, cell := &v.releases[v.met], v.partition.Cells[v.cell]
 	v.met, v.taken = v.met+1, append(v.taken, cell.Choices[planned.slot])
 	choice := planned.Choices[cell.Choices[planned.slot]]
 	choice.Clusters = planned.Clusters.And(cell.Clusters).Minus(v.contested)
+	if v.cell > 0 && v.contested.IsEmpty() {
+		if planned.mark == "" {
+			planned.mark = markText(release, planned.Clusters)
+		}
+		v.sharing.wider[releaseMark{release.ID(), markText(release, choice.Clusters)}] = planned.mark
+	}
 	return choice, nil
 }
 

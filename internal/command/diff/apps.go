@@ -111,7 +111,7 @@ func (r *Report) noteApp(change apps.Change) (fleets [2]*build.Fleet, comparable
 
 // add takes in the objects of one of a cluster's apps.
 func (v *view) add(fleet *build.Fleet, app *owner) error {
-	own, err := side{fleet}.view(fleet.Variants[0].Result, placement.Every())
+	own, err := sideOf(fleet).view(fleet.Variants[0], placement.Every())
 	if err != nil {
 		return err
 	}

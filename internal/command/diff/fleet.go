@@ -74,13 +74,20 @@ func merge[T any](entries []T, whole placement.Set, whereOf func(*T) *Where) (me
 }
 
 // side is the old or the new fleet.
-type side struct{ *build.Fleet }
+type side struct {
+	*build.Fleet
+	marks *placement.Marks
+}
 
 func sideOf(fleet *build.Fleet) side {
 	if fleet == nil {
 		fleet = new(build.Fleet)
 	}
-	return side{fleet}
+	marks := new(placement.Marks)
+	if fleet.Propagation != nil {
+		marks.Fallback = placement.MarkOf(fleet.Propagation.Placement)
+	}
+	return side{fleet, marks}
 }
 
 // named goes by the side's own inventory, since a selector that stays may come to mean other clusters.
@@ -91,10 +98,10 @@ func (s side) named(clusters placement.Set) placement.Set {
 	return clusters
 }
 
-// cell is some clusters that get one old and one new variant. A variant is nil for clusters that a side lacks.
+// cell is some clusters that get one old and one new variant. A variant is zero for clusters that a side lacks.
 type cell struct {
 	clusters      placement.Set
-	before, after *build.Result
+	before, after build.Variant
 }
 
 func cellsOf(before, after side) (cells []cell) {
@@ -108,23 +115,23 @@ func cellsOf(before, after side) (cells []cell) {
 		clusters := before.named(variant.Clusters)
 		oldSets = append(oldSets, clusters)
 		if j, found := same[clusters.Key()]; found {
-			cells = append(cells, cell{clusters, variant.Result, after.Variants[j].Result})
+			cells = append(cells, cell{clusters, variant, after.Variants[j]})
 			continue
 		}
 		for j, other := range after.Variants {
-			cells = append(cells, cell{clusters.And(newSets[j]), variant.Result, other.Result})
+			cells = append(cells, cell{clusters.And(newSets[j]), variant, other})
 		}
 	}
 	// Clusters that only one inventory has: no inventory stands for all clusters, and is not held to that.
 	oldAll, newAll := placement.Union(oldSets...), placement.Union(newSets...)
 	for i, variant := range before.Variants {
 		if before.Inventory != nil || after.Variants == nil {
-			cells = append(cells, cell{oldSets[i].Minus(newAll), variant.Result, nil})
+			cells = append(cells, cell{clusters: oldSets[i].Minus(newAll), before: variant})
 		}
 	}
 	for j, variant := range after.Variants {
 		if after.Inventory != nil || before.Variants == nil {
-			cells = append(cells, cell{newSets[j].Minus(oldAll), nil, variant.Result})
+			cells = append(cells, cell{clusters: newSets[j].Minus(oldAll), after: variant})
 		}
 	}
 	return slices.DeleteFunc(cells, func(c cell) bool { return c.clusters.IsEmpty() })
@@ -137,7 +144,8 @@ type view struct {
 }
 
 // view takes the clusters out of the objects' marks, since a change of those is told once for the whole release.
-func (s side) view(result *build.Result, clusters placement.Set) (view, error) {
+func (s side) view(variant build.Variant, clusters placement.Set) (view, error) {
+	result := variant.Result
 	if result == nil {
 		return view{Result: new(build.Result)}, nil
 	}
@@ -147,20 +155,18 @@ func (s side) view(result *build.Result, clusters placement.Set) (view, error) {
 			v.Releases = append(v.Releases, release)
 		}
 	}
-	marks := new(placement.Marks)
 	if s.Propagation != nil {
-		marks.Fallback = placement.MarkOf(s.Propagation.Placement)
 		v.located = append(v.located, located{Object: asObject(s.Propagation.Propagation), reach: clusters})
 	}
 	reaches := map[*placement.Mark]placement.Set{nil: clusters}
 	for _, o := range result.Objects {
-		mark, err := marks.Of(o)
+		mark, err := s.marks.Of(o)
 		if err != nil {
 			return view{}, err
 		}
 		if _, known := reaches[mark]; !known {
 			if reaches[mark] = clusters; !mark.OnHub && !mark.Claimed {
-				reaches[mark] = s.named(mark.Clusters).And(clusters)
+				reaches[mark] = s.named(mark.Clusters.And(variant.Clusters)).And(clusters)
 			}
 		}
 		l := located{Object: o, Source: result.Sources[o.ID()], reach: reaches[mark]}
