@@ -5,9 +5,11 @@ package schema
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -51,21 +53,35 @@ type Cluster struct {
 // Set holds the CRDs of a cluster. It is safe for concurrent use, and compiles a CRD when an object first needs it.
 type Set struct {
 	definitions map[runtimeschema.GroupKind]*definition
+	checked     sync.Map // verdict by the address of an object
+}
+
+type verdict struct {
+	cluster  Cluster
+	findings []Finding
 }
 
 // NewSet takes the CRDs among objects. Of two for one kind, the later counts.
 func NewSet(objects []object.Object) *Set { return new(Set).With(objects) }
 
-// With returns a Set with more CRDs. It shares what s has compiled.
+// With returns a Set with more CRDs, or s if it has them all. It shares what s has compiled.
 func (s *Set) With(objects []object.Object) *Set {
-	more := &Set{definitions: make(map[runtimeschema.GroupKind]*definition, len(s.definitions))}
-	for kind, d := range s.definitions {
-		more.definitions[kind] = d
-	}
+	last := map[runtimeschema.GroupKind]object.Object{}
 	for _, o := range objects {
-		if kind := definedKind(o); o.IsCRD() && (more.definitions[kind] == nil || !more.definitions[kind].is(o)) {
-			more.definitions[kind] = newDefinition(o)
+		if o.IsCRD() {
+			last[definedKind(o)] = o
 		}
+	}
+	maps.DeleteFunc(last, func(kind runtimeschema.GroupKind, crd object.Object) bool {
+		return s.definitions[kind] != nil && s.definitions[kind].is(crd)
+	})
+	if len(last) == 0 {
+		return s
+	}
+	more := &Set{definitions: make(map[runtimeschema.GroupKind]*definition, len(s.definitions)+len(last))}
+	maps.Copy(more.definitions, s.definitions)
+	for kind, crd := range last {
+		more.definitions[kind] = newDefinition(crd)
 	}
 	return more
 }
@@ -78,8 +94,20 @@ func kindOf(o object.Object) runtimeschema.GroupVersionKind {
 	return runtimeschema.FromAPIVersionAndKind(o.APIVersion(), o.Kind())
 }
 
-// Check returns why the cluster would refuse to create an object.
+// Check returns why the cluster would refuse to create an object. The variants of a fleet share most objects, so s
+// remembers the answer: neither it nor o may change afterwards.
 func (s *Set) Check(o object.Object, cluster Cluster) []Finding {
+	address := reflect.ValueOf(o).UnsafePointer()
+	stored, _ := s.checked.Load(address)
+	if earlier, found := stored.(verdict); found && earlier.cluster.equal(cluster) {
+		return earlier.findings
+	}
+	findings := s.check(o, cluster)
+	s.checked.Store(address, verdict{cluster, findings})
+	return findings
+}
+
+func (s *Set) check(o object.Object, cluster Cluster) []Finding {
 	top := newCheck(o, cluster)
 	kind := kindOf(o)
 	_, isBuiltIn := apis.Find(kind.Group, kind.Kind)
@@ -159,6 +187,10 @@ func (f place) served(kind runtimeschema.GroupVersionKind) bool {
 	}
 	f.child("apiVersion").add(UnservedAPI, message)
 	return false
+}
+
+func (c Cluster) equal(other Cluster) bool {
+	return c.Minor == other.Minor && c.ServerSide == other.ServerSide && slices.Equal(c.APIs, other.APIs)
 }
 
 func (c Cluster) lists(kind runtimeschema.GroupVersionKind) bool {

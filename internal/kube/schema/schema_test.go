@@ -124,6 +124,27 @@ func TestUpdateAndChange(t *testing.T) {
 	assert.Empty(t, set.CheckChange(stricter, widget(before)))
 }
 
+func TestEqualCRDsAreNotCompiledAgain(t *testing.T) {
+	objects, stricter := valid(t, "", ""), valid(t, "[red, blue]", "[blue]")
+	set := NewSet(objects)
+	assert.Same(t, set, set.With(slices.Concat(stricter, valid(t, "", ""))), "only the last of a kind counts")
+	widget := objects[len(objects)-1]
+	assert.Empty(t, set.Check(widget, Cluster{Minor: 34}))
+	assert.NotEmpty(t, set.With(stricter).Check(widget, Cluster{Minor: 34}))
+}
+
+func TestAnAnswerIsRememberedForItsClusterAlone(t *testing.T) {
+	set := new(Set)
+	budget := object.Object{"apiVersion": "policy/v1beta1", "kind": "PodDisruptionBudget", "metadata": map[string]any{"name": "a"}}
+	isRefused := func(cluster Cluster) bool {
+		return slices.ContainsFunc(set.Check(budget, cluster), func(f Finding) bool { return f.Name == UnservedAPI })
+	}
+	assert.False(t, isRefused(Cluster{Minor: 24}))
+	assert.True(t, isRefused(Cluster{Minor: 25}))
+	assert.Same(t, &set.Check(budget, Cluster{Minor: 25})[0], &set.Check(budget, Cluster{Minor: 25})[0])
+	assert.False(t, isRefused(Cluster{Minor: 25, APIs: []string{"policy/v1beta1"}}))
+}
+
 func TestCostlyRuleStopsAtTheBudget(t *testing.T) {
 	objects := valid(t, "self.replicas <= self.most", "'self.ports.all(a, self.ports.all(b, self.ports.all(c, a.name != \"\")))'")
 	widget := objects[len(objects)-1]
