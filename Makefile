@@ -1,6 +1,6 @@
 # docs/development.md describes the targets.
 
-KUSTOMIZE_VERSION     := v5.8.1
+KUSTOMIZE_VERSION     := v5.8.2
 GOLANGCI_LINT_VERSION := 2.12.2
 KUBECONFORM_VERSION   := v0.7.0
 GOVULNCHECK_VERSION   := v1.11.0

@@ -18,8 +18,8 @@ import (
 	"github.com/helminflator/helm-inflator/internal/release"
 )
 
-// version is that of the kustomize command that the tests compare builds with.
-const version = "v5.8.1"
+// version is that of the kustomize command that has our version of the library.
+const version = "v5.8.2"
 
 // finishesItself reports whether finish takes the place of kustomize's last steps. It is known once all files are read.
 func (k *kustomizer) finishesItself() bool { return k.bundles != nil && !k.needsStockFinish }
@@ -114,6 +114,9 @@ func (k *kustomizer) collect(objects []object.Object) {
 			o.SetLabel(konfig.ManagedbyLabelKey, "kustomize-"+version)
 		}
 		source := k.sourceOf(o.Annotation(sourceMark))
+		if k.reuse.forbidden { // an edit may have copied annotations
+			dropCopiedMarks(o)
+		}
 		if source == nil {
 			continue
 		}

@@ -31,6 +31,32 @@ func (h *handedOver) key() memoKey { return memoKey{h.output, h.ID} }
 
 func markOf(r *resource.Resource) string { return r.GetAnnotations(sourceMark)[sourceMark] }
 
+// dropCopiedMarks removes the marks outside an object's own annotations. Left in a pod template, one would restart the
+// pods whenever a chart gains an object.
+func dropCopiedMarks(o object.Object) {
+	var drop func(value any)
+	drop = func(value any) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				drop(item)
+			}
+		case map[string]any:
+			for key, field := range value {
+				if drop(field); key == sourceMark {
+					delete(value, key)
+				}
+			}
+		}
+	}
+	for key, field := range o {
+		if key != "metadata" {
+			drop(field)
+		}
+	}
+	drop(o.Get("metadata", "labels"))
+}
+
 // sourceOf returns nil for the mark of an object that no call has made.
 func (k *kustomizer) sourceOf(mark string) *handedOver {
 	if index, err := strconv.Atoi(mark); err == nil && index >= 0 && index < len(k.sources) {

@@ -49,7 +49,8 @@ type memoized struct {
 
 // reuse is one build's use of the Memo.
 type reuse struct {
-	skipping  bool
+	skipping bool
+	// forbidden is set where an edit may read other objects, or our marks.
 	forbidden bool
 	// skipped are positions in the kustomizer's sources.
 	skipped []int
@@ -95,7 +96,7 @@ func (k *kustomizer) holdsConfig(data []byte) bool {
 
 func (k *kustomizer) noteText(data []byte) {
 	mayMatch := bytes.Contains(data, []byte("placement")) || bytes.Contains(data, []byte("/metadata"))
-	if k.Memo != nil && mayMatch && readsPlacement().Match(data) {
+	if mayMatch && readsPlacement().Match(data) {
 		k.reuse.forbidden = true
 	}
 }

@@ -2,6 +2,7 @@ package kustomize_test
 
 import (
 	"cmp"
+	"debug/buildinfo"
 	"flag"
 	"fmt"
 	"os"
@@ -190,6 +191,43 @@ func TestAChartsCRDKeepsItsHash(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, written(t, want), "name: a-")
 	assert.Equal(t, written(t, want), written(t, got))
+}
+
+// Patch releases change the output too.
+func TestTheKustomizeCommandHasOurLibrary(t *testing.T) {
+	program, err := exec.LookPath("kustomize")
+	require.NoError(t, err)
+	info, err := buildinfo.ReadFile(program)
+	require.NoError(t, err)
+	linked, err := exec.Command("go", "list", "-m", "sigs.k8s.io/kustomize/api", "sigs.k8s.io/kustomize/kyaml").Output()
+	require.NoError(t, err)
+	var modules []string
+	for _, module := range info.Deps {
+		modules = append(modules, module.Path+" "+module.Version)
+	}
+	assert.Subset(t, modules, strings.Split(strings.TrimSpace(string(linked)), "\n"))
+}
+
+func TestCopiedAnnotationsDoNotDependOnOtherObjects(t *testing.T) {
+	for _, edit := range []string{
+		"replacements: [{source: {kind: Deployment, fieldPath: metadata.annotations}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.metadata.annotations]}]}]",
+		`patches: [{target: {kind: Deployment}, patch: '[{"op": "copy", "from": "/metadata/annotations", "path": "/spec/template/metadata/annotations"}]'}]`,
+	} {
+		deploymentBeside := func(other string) object.Object {
+			result, err := builderFor(t, t.TempDir(), map[string]string{
+				"kustomization.yaml":     "generators: [config.yaml]\n" + edit,
+				"config.yaml":            "{apiVersion: inflator.krm/v1, kind: HelmChartInflator, metadata: {name: app}, spec: {chart: ./chart}}",
+				"chart/Chart.yaml":       "{apiVersion: v2, name: app, version: 1.0.0}",
+				"chart/templates/a.yaml": other,
+				"chart/templates/b.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {team: a}}, spec: {template: {metadata: {annotations: {}}}}}",
+			}).Build(t.Context(), ".")
+			require.NoError(t, err)
+			return result.Objects[len(result.Objects)-1]
+		}
+		alone := deploymentBeside("")
+		assert.Equal(t, "a", alone.Map("spec", "template").Annotation("team"), edit)
+		assert.Equal(t, alone, deploymentBeside("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"), edit)
+	}
 }
 
 func TestManagedByLabelIsThatOfStockKustomize(t *testing.T) {
