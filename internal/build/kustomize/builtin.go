@@ -4,8 +4,6 @@ import (
 	"fmt"
 
 	"sigs.k8s.io/kustomize/api/resmap"
-	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 )
 
 // builtinGenerator is one of kustomize's own generators.
@@ -54,16 +52,49 @@ func (t *builtinTransformer) Transform(resources resourceSet) error {
 	if t.bundles == nil {
 		return t.TransformerPlugin.Transform(resources)
 	}
-	if err := t.unpack(resources); err != nil {
+	if err := t.joinSeries(resources); err != nil {
 		return t.fail(err)
+	}
+	switch t.key {
+	case patchJSON6902Key, patchStrategicMergeKey, patchKey, replicasKey:
+		if t.series.named == nil {
+			t.series.named = newLinearSet(resources, t.kustomizer)
+		}
+		return t.TransformerPlugin.Transform(t.series.named)
+	case namespaceKey:
+		return t.moveEach(resources)
+	}
+	return t.TransformerPlugin.Transform(resources)
+}
+
+// series is consecutive transformers of one kind on one list: kustomize makes one for each entry of a field such as
+// patches. Nothing else changes the list between them, so what one has read from the objects serves the next.
+type series struct {
+	resources       resourceSet
+	key             int
+	reachesVersions bool
+
+	named *linearSet
+}
+
+// joinSeries readies the objects, unless the transformer before has.
+func (t *builtinTransformer) joinSeries(resources resourceSet) error {
+	// A stand-in ends a kustomization, and may pack the list.
+	if s := t.series; t.key != valueAddKey && s.resources == resources && s.key == t.key && s.reachesVersions == t.reachesVersions {
+		return nil
+	}
+	t.series = series{resources: resources, key: t.key, reachesVersions: t.reachesVersions}
+	if err := t.unpack(resources); err != nil {
+		return err
 	}
 	if t.reachesVersions {
 		t.disclose(resources.Resources())
 	}
-	if t.key != namespaceKey {
-		return t.TransformerPlugin.Transform(linearSet{resources, t.kustomizer})
-	}
-	// It would compare each object that it moves with all others.
+	return nil
+}
+
+// moveEach runs the namespace transformer, which would compare each object that it moves with all others.
+func (t *builtinTransformer) moveEach(resources resourceSet) error {
 	for _, r := range resources.Resources() {
 		if err := t.TransformerPlugin.Transform(setOf(r)); err != nil {
 			return err
@@ -73,37 +104,4 @@ func (t *builtinTransformer) Transform(resources resourceSet) error {
 		return fmt.Errorf("namespace transformation produces ID conflict: %w", err)
 	}
 	return nil
-}
-
-// linearSet is kustomize's list of resources, with a linear ApplySmPatch. It notes the objects that a transformer asks
-// for by name, since it would fail without them.
-type linearSet struct {
-	resourceSet
-	k *kustomizer
-}
-
-func (s linearSet) ApplySmPatch(selected *resource.IdSet, patch *resource.Resource) error {
-	for _, r := range s.Resources() {
-		if selected.Contains(r.CurId()) {
-			if err := setOf(r).ApplySmPatch(selected, patch); err != nil {
-				return err
-			}
-		}
-	}
-	s.DropEmpties()
-	return checkDistinctResources(s.Resources())
-}
-
-func (s linearSet) GetById(id resid.ResId) (*resource.Resource, error) { //nolint:revive,staticcheck // kustomize's spelling
-	r, err := s.resourceSet.GetById(id)
-	if err == nil {
-		s.k.require(r)
-	}
-	return r, err
-}
-
-func (s linearSet) GetMatchingResourcesByAnyId(matches resmap.IdMatcher) []*resource.Resource { //nolint:revive,staticcheck // as above
-	found := s.resourceSet.GetMatchingResourcesByAnyId(matches)
-	s.k.require(found...)
-	return found
 }

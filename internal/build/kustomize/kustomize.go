@@ -95,6 +95,7 @@ type kustomizer struct {
 	hasOpenAPI       bool
 	remotes          remotes
 	reuse            reuse
+	series           series
 
 	// sources is indexed by the sourceMark.
 	sources []handedOver
