@@ -32,6 +32,8 @@ type builtinTransformer struct {
 func (k *kustomizer) wrapTransformer(key int) resmap.TransformerPlugin {
 	plugin := stockTransformer(key)
 	switch key {
+	case imageKey:
+		plugin = &imageTransformer{TransformerPlugin: plugin, kustomizer: k}
 	case valueAddKey:
 		plugin = &transformer{TransformerPlugin: plugin, kustomizer: k}
 	case patchJSON6902Key, patchStrategicMergeKey, patchKey:
@@ -74,7 +76,8 @@ type series struct {
 	key             int
 	reachesVersions bool
 
-	named *linearSet
+	named  *linearSet
+	images *imageIndex
 }
 
 // joinSeries readies the objects, unless the transformer before has.
