@@ -27,6 +27,8 @@ type identity struct {
 	stub              *resource.Resource
 	current, original resid.ResId
 	previous          []resid.ResId
+	// prefixes and suffixes are those that the name has gained, innermost first.
+	prefixes, suffixes []string
 	// source is the object's sourceMark.
 	source string
 	// history is all of the above as text, once a Memo has asked for it.
@@ -41,6 +43,7 @@ func identityOf(r *resource.Resource) *identity {
 		}
 	}
 	id := &identity{stub: &resource.Resource{RNode: *yaml.NewRNode(stub)}, current: r.CurId(), previous: r.PrevIds(), source: markOf(r)}
+	id.prefixes, id.suffixes = r.GetNamePrefixes(), r.GetNameSuffixes()
 	if id.original = id.current; len(id.previous) > 0 {
 		id.original = id.previous[0]
 	}
@@ -86,20 +89,39 @@ var backReferences = sync.OnceValues(func() (all []backReference, err error) {
 // referents finds the objects that a field could mean.
 type referents struct {
 	all []*identity
-	// byName has the positions in all, by each previous name.
-	byName map[string][]int
+	// byName and copies have the positions in all, by each previous name. Among several objects that a name could mean,
+	// kustomize considers only those whose prefixes and suffixes agree with the referrer's. So byName has the first two of
+	// each likeness, which show that there are several, and copies has the rest, which matter only where they agree.
+	byName, copies map[string][]int
 	// byNamespace has, by original namespace, one position for each namespace that its objects have moved to. A reference
 	// with a namespace means the original one if any object in sight has had it, whatever that object's name.
 	byNamespace map[string][]int
 }
 
+// likeness is all that kustomize tells the objects of one previous name apart by, before their prefixes and suffixes.
+type likeness struct {
+	name, previousKinds string
+	gvk                 resid.Gvk
+	move                [3]string
+}
+
 func newReferents(all []*identity) *referents {
-	x := &referents{all: all, byName: map[string][]int{}, byNamespace: map[string][]int{}}
-	moves := map[[3]string]bool{}
+	x := &referents{all: all, byName: map[string][]int{}, copies: map[string][]int{}, byNamespace: map[string][]int{}}
+	moves, alike := map[[3]string]bool{}, map[likeness]int{}
 	for i, id := range all {
+		like := likeness{gvk: id.current.Gvk, move: id.move()}
+		var names []string
 		for _, previous := range id.previous {
-			if known := x.byName[previous.Name]; len(known) == 0 || known[len(known)-1] != i {
-				x.byName[previous.Name] = append(known, i)
+			like.previousKinds += previous.Kind + ","
+			if !slices.Contains(names, previous.Name) {
+				names = append(names, previous.Name)
+			}
+		}
+		for _, like.name = range names {
+			if alike[like]++; alike[like] <= 2 {
+				x.byName[like.name] = append(x.byName[like.name], i)
+			} else {
+				x.copies[like.name] = append(x.copies[like.name], i)
 			}
 		}
 		if move := id.move(); !moves[move] {
@@ -126,7 +148,7 @@ func fixReferences(resources []*resource.Resource, identities, known []*identity
 			filters[kind] = filtersFor(kind, table)
 		}
 		for _, filter := range filters[kind] {
-			if err := x.apply(filter, r, identities[i].current); err != nil {
+			if err := x.apply(filter, r, identities[i]); err != nil {
 				return err
 			}
 		}
@@ -145,17 +167,18 @@ func filtersFor(kind resid.Gvk, table []backReference) (filters []nameref.Filter
 	return filters
 }
 
-func (x *referents) apply(filter nameref.Filter, referrer *resource.Resource, id resid.ResId) error {
+func (x *referents) apply(filter nameref.Filter, referrer *resource.Resource, from *identity) error {
 	var positions []int
 	exists := false
 	walk := fieldspec.Filter{FieldSpec: types.FieldSpec{Path: filter.NameFieldToUpdate.Path}, SetValue: func(field *yaml.RNode) error {
-		exists, positions = true, x.named(positions, field.YNode())
+		exists, positions = true, x.named(positions, field.YNode(), from)
 		return nil
 	}}
 	if _, err := walk.Filter(&referrer.RNode); err == nil && !exists { // the filter words an error
 		return nil
 	}
 	slices.Sort(positions)
+	id := from.current
 	var candidates []*resource.Resource
 	for _, position := range slices.Compact(positions) {
 		if other := x.all[position]; id.IsClusterScoped() || id.Kind == "RoleBinding" || other.current.IsClusterScoped() || id.IsNsEquals(other.current) {
@@ -175,23 +198,38 @@ func (x *referents) apply(filter nameref.Filter, referrer *resource.Resource, id
 }
 
 // named adds the positions of the objects that a name, a map with a name, or a list of either could mean.
-func (x *referents) named(positions []int, field *yaml.Node) []int {
+func (x *referents) named(positions []int, field *yaml.Node, from *identity) []int {
 	switch field.Kind {
 	case yaml.SequenceNode:
 		for _, item := range field.Content {
-			positions = x.named(positions, item)
+			positions = x.named(positions, item, from)
 		}
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(field.Content, 2) {
 			switch pair[0].Value {
 			case yaml.NameField:
-				positions = append(positions, x.byName[pair[1].Value]...)
+				positions = x.onceNamed(positions, pair[1].Value, from)
 			case yaml.NamespaceField:
 				positions = append(positions, x.byNamespace[pair[1].Value]...)
 			}
 		}
 	default:
-		positions = append(positions, x.byName[field.Value]...)
+		positions = x.onceNamed(positions, field.Value, from)
 	}
 	return positions
+}
+
+func (x *referents) onceNamed(positions []int, name string, from *identity) []int {
+	for _, position := range x.copies[name] {
+		if other := x.all[position]; endAlike(other.prefixes, from.prefixes) && endAlike(other.suffixes, from.suffixes) {
+			positions = append(positions, position)
+		}
+	}
+	return append(positions, x.byName[name]...)
+}
+
+// endAlike reports whether one list is the end of the other.
+func endAlike(a, b []string) bool {
+	n := min(len(a), len(b))
+	return slices.Equal(a[len(a)-n:], b[len(b)-n:])
 }
