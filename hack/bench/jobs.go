@@ -82,6 +82,36 @@ func (b *bench) edited(_ []chart, objects int) (entrant, error) {
 	return e, nil
 }
 
+func (b *bench) editedEach(_ []chart, apps int) (entrant, error) {
+	var file strings.Builder
+	var images, patches, replicas []fields
+	for i := range apps {
+		name := "app-" + strconv.Itoa(i)
+		file.WriteString(strings.NewReplacer("NAME", name, "TIER", "plain", "web:1", "registry.test/"+name+":1").Replace(app))
+		images = append(images, fields{"name": "registry.test/" + name, "newTag": "2"})
+		patches = append(patches, fields{"target": fields{"kind": "Deployment", "name": name}, "patch": `[{"op": "add", "path": "/spec/paused", "value": true}]`})
+		replicas = append(replicas, fields{"name": name, "count": 2})
+	}
+	return entrant{args: []string{b.binary, "build"}, files: map[string]string{
+		"kustomization.yaml": asJSON(fields{"resources": []string{"apps.yaml"}, "images": images, "patches": patches, "replicas": replicas}),
+		"apps.yaml":          file.String(),
+	}}, nil
+}
+
+func (b *bench) tenants(_ []chart, size int) (entrant, error) {
+	files := map[string]string{
+		"base/kustomization.yaml": "resources: [app.yaml]",
+		"base/app.yaml":           strings.NewReplacer("NAME", "app", "TIER", "plain").Replace(app),
+	}
+	var listed []string
+	for i := range size {
+		name := "t" + strconv.Itoa(i)
+		listed, files[name+"/kustomization.yaml"] = append(listed, name), "resources: [../base]\nnamePrefix: "+name+"-"
+	}
+	files["kustomization.yaml"] = asJSON(fields{"resources": listed})
+	return entrant{args: []string{b.binary, "build"}, files: files}, nil
+}
+
 // overridden has one variant for each release.
 func (b *bench) overridden(_ []chart, size int) (entrant, error) {
 	releases := fields{}

@@ -30,6 +30,8 @@ var jobs = []job{
 		return b.synthetic(size, fields{}, ""), nil
 	}},
 	{"edited", "objects under labels, images, a patch, a namespace, a base and a Component", 500, 5000, (*bench).edited},
+	{"entries", "apps with an image, a patch and a replica count each", 50, 500, (*bench).editedEach},
+	{"tenants", "overlays of one base, each with a prefix", 50, 500, (*bench).tenants},
 	{"overrides", "releases with one override each, under a label", 4, 40, (*bench).overridden},
 	{"clusters", "clusters in 5 variants, to Karmada", 1000, 10000, func(b *bench, _ []chart, size int) (entrant, error) {
 		return b.fleet(size), nil
