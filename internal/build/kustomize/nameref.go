@@ -178,10 +178,11 @@ func (x *referents) apply(filter nameref.Filter, referrer *resource.Resource, fr
 		return nil
 	}
 	slices.Sort(positions)
-	id := from.current
+	id, subjects := from.current, subjectNamespaces(referrer)
 	var candidates []*resource.Resource
 	for _, position := range slices.Compact(positions) {
-		if other := x.all[position]; id.IsClusterScoped() || id.Kind == "RoleBinding" || other.current.IsClusterScoped() || id.IsNsEquals(other.current) {
+		other := x.all[position]
+		if id.IsClusterScoped() || other.current.IsClusterScoped() || id.IsNsEquals(other.current) || subjects[other.current.Namespace] {
 			candidates = append(candidates, other.stub)
 		}
 	}
@@ -195,6 +196,22 @@ func (x *referents) apply(filter nameref.Filter, referrer *resource.Resource, fr
 		_ = candidate.PipeE(yaml.ClearAnnotation(refByMark)) // a stub's annotations are a map, or missing
 	}
 	return err
+}
+
+// subjectNamespaces returns the namespaces that a RoleBinding can refer to, beside its own.
+func subjectNamespaces(r *resource.Resource) map[string]bool {
+	if r.GetKind() != "RoleBinding" {
+		return nil
+	}
+	namespaces := map[string]bool{}
+	subjects, _ := r.GetSlice("subjects") // kustomize takes an error for none
+	for _, subject := range subjects {
+		fields, _ := subject.(map[string]any)
+		if namespace, ok := fields[yaml.NamespaceField].(string); ok {
+			namespaces[namespace] = true
+		}
+	}
+	return namespaces
 }
 
 // named adds the positions of the objects that a name, a map with a name, or a list of either could mean.
