@@ -27,15 +27,6 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := k.checkRemote(request.URL.String()); err != nil {
 		return nil, err
 	}
-	response, err := g.fetch(k, request)
-	if isLimit(err) {
-		err = k.fail(diag.Place{File: k.openFile()}.Errorf("%s: %w", text.WithoutSecrets(request.URL.String()), err))
-		return nil, errors.Join(err, errHTTP)
-	}
-	return response, err
-}
-
-func (g guard) fetch(k *kustomizer, request *http.Request) (*http.Response, error) {
 	const what = "the download"
 	// No other build can run meanwhile, so even a steady download has only the time of a rendering.
 	ctx, cancel := context.WithTimeoutCause(request.Context(), k.Limits.RenderTime, k.Limits.Exceeded(limits.RenderTime, what))
@@ -43,7 +34,7 @@ func (g guard) fetch(k *kustomizer, request *http.Request) (*http.Response, erro
 	ctx, watchdog, stop := k.Limits.Watch(ctx)
 	defer stop()
 	response, err := g.next.RoundTrip(request.WithContext(ctx))
-	if err != nil {
+	if err != nil { // kustomize goes on to git, which may have a proxy or a mirror of its own
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	defer func(body io.Closer) { _ = body.Close() }(response.Body) // it was only read
@@ -51,11 +42,17 @@ func (g guard) fetch(k *kustomizer, request *http.Request) (*http.Response, erro
 	data, err := io.ReadAll(io.LimitReader(watchdog.Body(response.Body), k.Limits.ArchiveBytes+1))
 	switch {
 	case err != nil:
-		return nil, cmp.Or(context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(ctx), err)
 	case int64(len(data)) > k.Limits.ArchiveBytes:
-		return nil, k.Limits.Exceeded(limits.Archive, what)
+		err = k.Limits.Exceeded(limits.Archive, what)
+	default:
+		err = k.checkAliases(data)
 	}
-	if err := k.checkAliases(data); err != nil {
+	if isLimit(err) { // the server has answered, so git would only wait for it again
+		err = k.fail(diag.Place{File: k.openFile()}.Errorf("%s: %w", text.WithoutSecrets(request.URL.String()), err))
+		err = errors.Join(err, errHTTP)
+	}
+	if err != nil {
 		return nil, err
 	}
 	k.noteText(data)

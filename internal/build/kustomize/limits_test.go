@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,14 +14,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/helminflator/helm-inflator/internal/build"
 	"github.com/helminflator/helm-inflator/internal/build/kustomize"
 )
 
-func TestAURLThatStallsEndsTheBuild(t *testing.T) {
+// stallingServer drips under /drip, has no repositories, and is otherwise silent. It counts the requests of git.
+func stallingServer(t *testing.T) (host string, clones *atomic.Int64) {
 	stock := http.DefaultTransport
 	http.DefaultTransport = kustomize.Guard(stock)
-	defer func() { http.DefaultTransport = stock }()
-	var clones atomic.Int64
+	t.Cleanup(func() { http.DefaultTransport = stock })
+	clones = new(atomic.Int64)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/info/refs") {
 			clones.Add(1)
@@ -34,23 +37,70 @@ func TestAURLThatStallsEndsTheBuild(t *testing.T) {
 			}
 		}
 	}))
-	defer server.Close()
-	host := server.Listener.Addr().String()
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String(), clones
+}
+
+func buildImpatiently(t *testing.T, kustomization string) (*build.Result, error) {
+	builder := builderFor(t, t.TempDir(), map[string]string{"kustomization.yaml": kustomization})
+	builder.Pipeline.Limits.Stall, builder.Pipeline.Limits.RenderTime = 200*time.Millisecond, 5*time.Second
+	return builder.Build(t.Context(), ".")
+}
+
+func TestAURLThatStallsEndsTheBuild(t *testing.T) {
+	host, clones := stallingServer(t)
 	for _, programs := range []string{os.Getenv("PATH"), ""} {
 		t.Setenv("PATH", programs)
 		for path, form := range map[string]string{
 			"/org/repo/file.yaml": "resources: [%q]", "/org/repo.git//base": "resources: [%q]", "/drip/repo.git": "resources: [%q]",
-			"/org/repo.git//component": "components: [%q]", "/org/repo/generator": "generators: [%q]", "/patch.yaml": "patches: [{path: %q}]",
+			"/org/repo/generator": "generators: [%q]", "/patch.yaml": "patches: [{path: %q}]",
 		} {
-			builder := builderFor(t, t.TempDir(), map[string]string{"kustomization.yaml": fmt.Sprintf(form, "http://me:hunter2@"+host+path+"?token=hunter2")})
-			builder.Pipeline.Limits.Stall, builder.Pipeline.Limits.RenderTime = 50*time.Millisecond, 5*time.Second
-			_, err := builder.Build(t.Context(), ".")
+			_, err := buildImpatiently(t, fmt.Sprintf(form, "http://me:hunter2@"+host+path+"?token=hunter2"))
 			require.Error(t, err, path)
-			assert.Regexp(t, `^kustomization.yaml: http://\*+@`+host+path+": .*HELM_INFLATOR_MAX_STALL", err.Error())
+			assert.Regexp(t, "@"+host+path+".*HELM_INFLATOR_MAX_STALL", err.Error())
 			assert.NotContains(t, err.Error(), "hunter2")
-			assert.Zero(t, clones.Swap(0), path)
+			if cloned := clones.Swap(0); strings.HasPrefix(path, "/drip") {
+				assert.Zero(t, cloned)
+			}
 		}
 	}
+}
+
+func TestErrorsHideTheLoginOfAURL(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	url := "http://me:hunter2@" + server.Listener.Addr().String() + "/org/repo/file.yaml?token=hunter2"
+	for _, programs := range []string{os.Getenv("PATH"), ""} {
+		t.Setenv("PATH", programs)
+		for _, form := range []string{
+			"resources: [%q]", "components: [%q]", "generators: [%q]", "transformers: [%q]", "crds: [%q]", "configurations: [%q]",
+			"patches: [{path: %q}]", "patchesStrategicMerge: [%q]", "replacements: [{path: %q}]", "openapi: {path: %q}\nnamePrefix: a",
+			"configMapGenerator: [{name: a, envs: [%q]}]", "helmCharts: [{name: a, valuesFile: %q}]",
+		} {
+			_, err := buildImpatiently(t, fmt.Sprintf(form, url))
+			require.Error(t, err, form)
+			assert.NotContains(t, err.Error(), "hunter2", form)
+		}
+	}
+}
+
+func TestGitStillReachesABaseWhoseURLIsSilent(t *testing.T) {
+	host, _ := stallingServer(t)
+	mirror := builderFor(t, t.TempDir(), map[string]string{
+		"base/kustomization.yaml":      "configMapGenerator: [{name: a}]",
+		"component/kustomization.yaml": "{kind: Component, configMapGenerator: [{name: b}]}",
+	}).Dir
+	for _, command := range []string{"init", "add .", "-c user.name=a -c user.email=a@example.com commit -m a"} {
+		output, err := exec.Command("git", append([]string{"-C", mirror}, strings.Fields(command)...)...).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	repository := "http://" + host + "/org/repo"
+	t.Setenv("GIT_CONFIG_COUNT", "1")
+	t.Setenv("GIT_CONFIG_KEY_0", "url.file://"+mirror+".insteadOf")
+	t.Setenv("GIT_CONFIG_VALUE_0", repository)
+	result, err := buildImpatiently(t, fmt.Sprintf("{resources: ['%s//base'], components: ['%[1]s//component']}", repository))
+	require.NoError(t, err)
+	assert.Len(t, result.Objects, 2)
 }
 
 func TestDepthIsLimitedWithoutAliases(t *testing.T) {

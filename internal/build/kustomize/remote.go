@@ -18,6 +18,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/resource"
 
+	"github.com/helminflator/helm-inflator/internal/kube/secret"
 	"github.com/helminflator/helm-inflator/internal/lib/git"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
@@ -97,19 +98,6 @@ func (k *kustomizer) localize(dir, entry string) (string, error) {
 		return base, nil
 	}
 	return filepath.Rel(dir, base)
-}
-
-// probe requests each URL that kustomize would hand straight to git, which knows none of our limits. kustomize
-// requests that of a resource by itself.
-func (k *kustomizer) probe(components []string) error {
-	for _, entry := range components {
-		if text.IsURL(entry) {
-			if _, err := k.download(entry); isLimit(err) {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // originOf has kustomize split an entry into its repository, path and ref.
@@ -195,11 +183,11 @@ func (k *kustomizer) checkRemote(url string) error {
 func (k *kustomizer) download(url string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(k.ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, err
+		return nil, secret.WithoutLogins(err)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, secret.WithoutLogins(err)
 	}
 	defer func() { _ = response.Body.Close() }() // it was only read
 	if response.StatusCode/100 != 2 {

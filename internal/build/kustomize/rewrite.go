@@ -35,9 +35,6 @@ func (k *kustomizer) rewrite(dir, file string, data []byte) ([]byte, error) {
 		err = l.localizeAll(kustomization.Resources, kustomization.Bases, kustomization.Components,
 			kustomization.Generators, kustomization.Transformers, kustomization.Validators)
 	}
-	if err == nil {
-		err = k.probe(kustomization.Components)
-	}
 	if err != nil {
 		return nil, diag.Place{File: file}.Wrap(err)
 	}

@@ -221,13 +221,15 @@ func scalarText(value any) string {
 }
 
 // Error returns err with every secret masked in its messages. errors.Is and errors.As still see through it.
-func (m *Mask) Error(err error) error {
-	if err == nil || m.Message(err.Error()) == err.Error() {
+func (m *Mask) Error(err error) error { return maskError(err, m.Message) }
+
+func maskError(err error, mask func(message string) string) error {
+	if err == nil || mask(err.Error()) == err.Error() {
 		return err
 	}
 	var masked []error
 	for _, fault := range diag.Faults(err) {
-		masked = append(masked, &diag.Fault{Place: fault.Place, Err: maskedError{fault.Err, m.Message(fault.Err.Error())}})
+		masked = append(masked, &diag.Fault{Place: fault.Place, Err: maskedError{fault.Err, mask(fault.Err.Error())}})
 	}
 	return diag.Join(masked...)
 }
