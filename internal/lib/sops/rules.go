@@ -115,21 +115,23 @@ func RuleFor(file, root string, bounds limits.Limits) (Rule, error) {
 	}
 }
 
-// readConfig refuses a file outside the operator's root or, without one, a link that leaves its git checkout.
-// Any other file is the user's own, such as one in their home folder, which sops would read too.
+// readConfig refuses a link that leaves the operator's root, or else its git checkout. Any other file is the operator's
+// own, such as one in their home folder or beside the tree that they have named, which sops would read too.
 func readConfig(config, override string) ([]byte, error) {
 	if _, err := os.Lstat(config); err != nil {
 		return nil, err
 	}
-	dir := filepath.Dir(config)
-	if _, inCheckout := rootfs.Checkout(dir); !inCheckout && override == "" {
-		return os.ReadFile(config)
-	}
-	root, err := rootfs.Find(override, dir)
+	dir, err := rootfs.Real(filepath.Dir(config))
 	if err != nil {
 		return nil, err
 	}
-	return root.ReadFile(dir, config)
+	checkout, _ := rootfs.Checkout(dir)
+	for _, top := range []string{override, checkout} {
+		if root, err := rootfs.At(top); top != "" && err == nil && root.Contains(dir) {
+			return root.ReadFile(dir, filepath.Join(dir, configName))
+		}
+	}
+	return os.ReadFile(config)
 }
 
 func ruleIn(data []byte, file string, bounds limits.Limits) (Rule, error) {

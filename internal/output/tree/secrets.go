@@ -105,7 +105,7 @@ type Encryption struct {
 	sops.Encrypter
 	Mask   *secret.Mask
 	Limits limits.Limits
-	// Root, if the operator has set one, must hold the .sops.yaml.
+	// Root is the operator's, if any. A .sops.yaml in it cannot link out of it.
 	Root string
 	// Dir is where the tree lies for the rules of .sops.yaml.
 	Dir string
