@@ -33,6 +33,7 @@ var jobs = []job{
 	{"entries", "apps with an image, a patch and a replica count each", 50, 500, (*bench).editedEach},
 	{"tenants", "overlays of one base, each with a prefix", 50, 500, (*bench).tenants},
 	{"overrides", "releases with one override each, under a label", 4, 40, (*bench).overridden},
+	{"more-overrides", "releases with one override each, under a label", 10, 100, (*bench).overridden},
 	{"clusters", "clusters in 5 variants, to Karmada", 1000, 10000, func(b *bench, _ []chart, size int) (entrant, error) {
 		return b.fleet(size), nil
 	}},
