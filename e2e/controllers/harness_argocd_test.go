@@ -185,5 +185,27 @@ func (a *argoCD) awaitApplication(t testing.TB, name string, done func(object.Ob
 // remove deletes an Application with its objects.
 func (a *argoCD) remove(t testing.TB, name string) {
 	t.Helper()
+	a.releaseHooks(t, name)
 	a.Cluster.kubectl(t, "", "delete", "applications.argoproj.io", name, "--namespace=argocd", "--timeout", timeout.String())
+}
+
+// releaseHooks removes Argo CD's own finalizer from the hooks of a finished sync. Argo CD leaves it on a hook that its
+// cache has not seen yet, and a deletion then waits forever: https://github.com/argoproj/argo-cd/issues/29464.
+func (a *argoCD) releaseHooks(t testing.TB, name string) {
+	t.Helper()
+	app := a.awaitApplication(t, name, func(app object.Object) bool { return app["operation"] == nil })
+	for _, hook := range app.Maps("status", "operationState", "syncResult", "resources") {
+		if hook.Text("hookType") == "" {
+			continue
+		}
+		target := []string{hook.Text("kind") + "." + hook.Text("group"), hook.Text("name"), "--namespace", hook.Text("namespace")}
+		for _, live := range a.Cluster.get(t, target...) {
+			finalizers, _ := live.Get("metadata", "finalizers").([]any)
+			if i := slices.Index(finalizers, any("argocd.argoproj.io/hook-finalizer")); i >= 0 {
+				t.Logf("Argo CD has left its finalizer on %s", live.ID())
+				patch := fmt.Sprintf(`--patch=[{"op": "remove", "path": "/metadata/finalizers/%d"}]`, i)
+				a.Cluster.kubectl(t, "", slices.Concat([]string{"patch", "--type=json", patch}, target)...)
+			}
+		}
+	}
 }
