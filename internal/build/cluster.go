@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/helminflator/helm-inflator/api"
+	"github.com/helminflator/helm-inflator/internal/config"
 	"github.com/helminflator/helm-inflator/internal/placement"
 	"github.com/helminflator/helm-inflator/internal/release"
 )
@@ -37,7 +38,7 @@ func (b Builder) ForCluster(ctx context.Context, path, name string, labels map[s
 		if err := b.validate(result); err != nil {
 			return nil, err
 		}
-		return result.viewOf(cluster, marksOf(result))
+		return result.viewOf(cluster, MarksUnder(result.Propagation))
 	}
 }
 
@@ -92,11 +93,12 @@ func (c *oneCluster) choose(config *release.Config, spec *api.Release) (placemen
 	return placement.Choice{}, nil
 }
 
-func marksOf(result *Result) *placement.Marks {
-	if result.Propagation == nil {
+// MarksUnder returns a reader of marks that falls back on the placement of a Propagation, which may be nil.
+func MarksUnder(p *config.Propagation) *placement.Marks {
+	if p == nil {
 		return &placement.Marks{}
 	}
-	return &placement.Marks{Fallback: placement.MarkOf(result.Propagation.Placement)}
+	return &placement.Marks{Fallback: placement.MarkOf(p.Placement)}
 }
 
 // viewOf keeps the objects that a cluster gets, and the releases that make them.
@@ -122,7 +124,7 @@ type ClusterResult struct {
 
 // PerCluster returns what each cluster gets, by name: those of the inventory, and those that a mark names.
 func (f *Fleet) PerCluster() ([]ClusterResult, error) {
-	marks := marksOf(f.Variants[0].Result)
+	marks := MarksUnder(f.Variants[0].Propagation)
 	names, err := f.clusterNames(marks)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	default:
 		err = k.checkAliases(data)
 	}
-	if isLimit(err) { // the server has answered, so git would only wait for it again
+	if limits.IsExceeded(err) { // the server has answered, so git would only wait for it again
 		err = k.fail(diag.Place{File: k.openFile()}.Errorf("%s: %w", text.WithoutSecrets(request.URL.String()), err))
 		err = errors.Join(err, errHTTP)
 	}
@@ -58,8 +58,4 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	k.noteText(data)
 	response.Body = io.NopCloser(bytes.NewReader(data))
 	return response, nil
-}
-
-func isLimit(err error) bool {
-	return errors.As(err, new(*limits.Error)) || errors.Is(err, limits.ErrTooSlow)
 }

@@ -145,7 +145,7 @@ func namesOf(identities []*identity) map[string]bool {
 		if id.history == "" {
 			id.history = fmt.Sprint(id.move())
 			if len(id.previous) > 0 {
-				id.history = fmt.Sprint(id.previous, id.current, id.stub.GetNamePrefixes(), id.stub.GetNameSuffixes())
+				id.history = fmt.Sprint(id.previous, id.current, id.prefixes, id.suffixes)
 			}
 		}
 		names[id.history] = true

@@ -20,6 +20,7 @@ import (
 
 	"github.com/helminflator/helm-inflator/internal/kube/secret"
 	"github.com/helminflator/helm-inflator/internal/lib/git"
+	"github.com/helminflator/helm-inflator/internal/lib/limits"
 	"github.com/helminflator/helm-inflator/internal/lib/rootfs"
 	"github.com/helminflator/helm-inflator/internal/lib/text"
 	"github.com/helminflator/helm-inflator/registry"
@@ -86,7 +87,7 @@ func (k *kustomizer) localize(dir, entry string) (string, error) {
 			name := k.addVirtualFile(dir, data)
 			k.remotes.fetched = append(k.remotes.fetched, fetched{entry: entry, name: name})
 			return name, nil
-		} else if place.Repo == "" || isLimit(err) {
+		} else if place.Repo == "" || limits.IsExceeded(err) {
 			return "", fmt.Errorf("%s: %w", text.WithoutSecrets(entry), err)
 		}
 	}

@@ -5,20 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
-
-// equalsStock reports whether the files build.
-func equalsStock(t *testing.T, r require.TestingT, dir string, files map[string]string) bool {
-	got, err := builderFor(r, dir, files).Build(t.Context(), ".")
-	want, wantErr := stockLibrary(dir)
-	require.Equal(r, wantErr == nil, err == nil, "kustomize: %v\nours: %v\n%s", wantErr, err, files)
-	if err == nil {
-		require.Equal(r, string(want), written(r, got), "%s", files)
-	}
-	return err == nil
-}
 
 // These shapes are too rare among the kustomizations of TestBuildEqualsStockKustomize.
 func TestRepetitionEqualsStockKustomize(t *testing.T) {
@@ -28,7 +16,8 @@ func TestRepetitionEqualsStockKustomize(t *testing.T) {
 			dir, built := filepath.Join(t.TempDir(), "app"), 0
 			check(t, cases, func(r *rapid.T) {
 				g := generator{r, map[string]string{}}
-				if write(g); equalsStock(t, r, dir, g.files) {
+				write(g)
+				if _, builds := equalsStock(t, r, dir, g.files); builds {
 					built++
 				}
 			})
@@ -62,7 +51,8 @@ transformers:
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := map[string]string{"kustomization.yaml": "resources: [objects.yaml]\n" + test.edits, "objects.yaml": objects}
-			assert.Equal(t, !test.fails, equalsStock(t, t, t.TempDir(), files))
+			_, builds := equalsStock(t, t, t.TempDir(), files)
+			assert.Equal(t, !test.fails, builds)
 		})
 	}
 }
@@ -78,7 +68,7 @@ func TestAReferenceFindsALateCopy(t *testing.T) {
 		"by the kind that it had":                    {lamp, becomeSecret, "resources: [map.yaml]\nnameSuffix: -z\n" + becomeSecret, "resources: [copy, own]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.True(t, equalsStock(t, t, t.TempDir(), map[string]string{
+			_, builds := equalsStock(t, t, t.TempDir(), map[string]string{
 				"kustomization.yaml":           "resources: [one, two, last]",
 				"base/kustomization.yaml":      "resources: [object.yaml]\n" + test.edit,
 				"base/object.yaml":             test.others,
@@ -90,7 +80,8 @@ func TestAReferenceFindsALateCopy(t *testing.T) {
 				"last/own/pod.yaml":            pod,
 				"last/copy/kustomization.yaml": test.last,
 				"last/copy/map.yaml":           configMap,
-			}))
+			})
+			assert.True(t, builds)
 		})
 	}
 }

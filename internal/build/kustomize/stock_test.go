@@ -67,23 +67,33 @@ func stockLibrary(dir string) (output []byte, err error) {
 	return resources.AsYaml()
 }
 
+// equalsStock requires that the files give the library's output, or fail as they do there.
+func equalsStock(t *testing.T, r require.TestingT, dir string, files map[string]string) (output string, builds bool) {
+	got, err := builderFor(r, dir, files).Build(t.Context(), ".")
+	want, wantErr := stockLibrary(dir)
+	require.Equal(r, wantErr == nil, err == nil, "kustomize: %v\nours: %v\n%s", wantErr, err, files)
+	if err != nil {
+		return "", false
+	}
+	output = written(r, got)
+	require.Equal(r, string(want), output, "%s", files)
+	return output, true
+}
+
 func TestBuildEqualsStockKustomize(t *testing.T) {
 	const cases = 500
 	dir, built := filepath.Join(t.TempDir(), "app"), 0
 	check(t, cases, func(r *rapid.T) {
 		g := generator{r, map[string]string{}}
 		g.kustomization("", 2)
-		got, err := builderFor(r, dir, g.files).Build(t.Context(), ".")
-		want, wantErr := stockLibrary(dir)
-		require.Equal(r, wantErr == nil, err == nil, "kustomize: %v\nours: %v\n%s", wantErr, err, g.files)
-		if err != nil {
+		got, builds := equalsStock(t, r, dir, g.files)
+		if !builds {
 			return
 		}
-		require.Equal(r, string(want), written(r, got), "%s", g.files)
 		if built++; built%25 == 0 {
 			want, err := exec.Command("kustomize", "build", dir).Output()
 			require.NoError(r, err)
-			require.Equal(r, string(want), written(r, got), "%s", g.files)
+			require.Equal(r, string(want), got, "%s", g.files)
 		}
 	})
 	assert.Greater(t, built, cases/2)

@@ -83,11 +83,7 @@ func sideOf(fleet *build.Fleet) side {
 	if fleet == nil {
 		fleet = new(build.Fleet)
 	}
-	marks := new(placement.Marks)
-	if fleet.Propagation != nil {
-		marks.Fallback = placement.MarkOf(fleet.Propagation.Placement)
-	}
-	return side{fleet, marks}
+	return side{fleet, build.MarksUnder(fleet.Propagation)}
 }
 
 // named goes by the side's own inventory, since a selector that stays may come to mean other clusters.

@@ -54,7 +54,7 @@ type Target struct {
 
 type planner struct {
 	*build.Fleet
-	marks placement.Marks
+	marks *placement.Marks
 	// found has where the objects of each release without a placement go, and under nil where all others go.
 	found map[*release.Release][]placement.Set
 	onHub bool
@@ -62,9 +62,9 @@ type planner struct {
 
 // New makes the plan of a fleet.
 func New(fleet *build.Fleet) (*Plan, error) {
-	p, plan := &planner{Fleet: fleet, found: map[*release.Release][]placement.Set{}}, &Plan{Releases: []Release{}}
+	p, plan := &planner{Fleet: fleet, marks: build.MarksUnder(fleet.Propagation), found: map[*release.Release][]placement.Set{}}, &Plan{Releases: []Release{}}
 	if fleet.Propagation != nil {
-		plan.System, p.marks.Fallback = fleet.Propagation.To, placement.MarkOf(fleet.Propagation.Placement)
+		plan.System = fleet.Propagation.To
 	}
 	if err := p.readMarks(); err != nil {
 		return nil, err

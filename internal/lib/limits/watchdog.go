@@ -16,8 +16,11 @@ const (
 	bytesPerStall = 512 << 10
 )
 
-// ErrTooSlow marks a transfer that never fell silent, but missed its deadline.
-var ErrTooSlow = errors.New("the server is too slow")
+// errTooSlow marks a transfer that never fell silent, but missed its deadline.
+var errTooSlow = errors.New("the server is too slow")
+
+// IsExceeded reports an *Error, or a transfer that has missed its deadline.
+func IsExceeded(err error) bool { return errors.As(err, new(*Error)) || errors.Is(err, errTooSlow) }
 
 // Watchdog cancels a transfer that falls silent, or misses its deadline.
 type Watchdog struct {
@@ -47,7 +50,7 @@ func (w *Watchdog) cause() error {
 	if !w.deadline {
 		return w.limits.Exceeded(Stall, "the server's silence")
 	}
-	return fmt.Errorf("%w: %d bytes in %s; to wait longer, set HELM_INFLATOR_MAX_STALL above %s", ErrTooSlow, w.moved, time.Since(w.start).Round(time.Millisecond), w.limits.Stall)
+	return fmt.Errorf("%w: %d bytes in %s; to wait longer, set HELM_INFLATOR_MAX_STALL above %s", errTooSlow, w.moved, time.Since(w.start).Round(time.Millisecond), w.limits.Stall)
 }
 
 // Progress notes a sign of life, and the bytes that it moved.

@@ -127,7 +127,10 @@ func readConfig(config, override string) ([]byte, error) {
 	}
 	checkout, _ := rootfs.Checkout(dir)
 	for _, top := range []string{override, checkout} {
-		if root, err := rootfs.At(top); top != "" && err == nil && root.Contains(dir) {
+		if top == "" {
+			continue
+		}
+		if root, err := rootfs.At(top); err == nil && root.Contains(dir) {
 			return root.ReadFile(dir, filepath.Join(dir, configName))
 		}
 	}

@@ -81,7 +81,7 @@ func isLasting(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
 		return true // a TLS alert, such as for a missing client certificate
 	}
-	return IsNotTLS(err) || errors.Is(err, limits.ErrTooSlow) || errors.As(err, new(*limits.Error)) || errors.As(err, new(*tls.CertificateVerificationError))
+	return IsNotTLS(err) || limits.IsExceeded(err) || errors.As(err, new(*tls.CertificateVerificationError))
 }
 
 func retryAfter(header http.Header) time.Duration {
